@@ -1,0 +1,67 @@
+PYTHON ?= python3
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
+# mypy resolves `..module_utils` only in a collection's tree.
+NODE_TREE := .cache/mypy-tree/plugins
+
+.PHONY: help install demo quick test test-all lint hardware schema wheel notice clean
+.NOTPARALLEL:
+
+help:
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 12
+
+install: .venv/.installed ## Install gpuherd in .venv
+
+demo: notice install ## Break 7 of 25 simulated Jetsons, then find and repair them
+	@$(BIN)/gpuherd demo
+
+quick: .venv/.dev ## ruff, and the tests that need no lab
+	$(BIN)/ruff check .
+	$(BIN)/pytest tests/unit
+
+test: notice lint ## Linters, pytest and molecule
+	$(BIN)/python scripts/old_pythons.py
+	$(BIN)/pytest -m 'not slow'
+	scripts/molecule.sh default
+	scripts/molecule.sh repair
+
+test-all: test ## Also the slow tests
+	$(BIN)/pytest -m slow
+
+hardware: .venv/.dev ## The tests on this machine's own GPU, as root
+	$(BIN)/pytest tests/hardware
+
+lint: .venv/.dev ## ruff, mypy and ansible-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy src action_plugins scripts hatch_build.py
+	rm -rf $(NODE_TREE) && mkdir -p $(NODE_TREE) && touch $(NODE_TREE)/__init__.py
+	cp -R library $(NODE_TREE)/modules && cp -R module_utils $(NODE_TREE)
+	MYPYPATH=$(dir $(NODE_TREE)) $(BIN)/mypy --package plugins
+	$(BIN)/ansible-lint </dev/null
+
+schema: install ## Write docs/report.schema.json anew
+	$(BIN)/python -m gpuherd.reports.schema >docs/report.schema.json
+
+wheel: .venv/.dev ## Build the wheel, which also installs the collection
+	$(BIN)/python -m build --no-isolation
+
+clean: ## Remove .venv, caches and the lab's images
+	-$(BIN)/gpuherd lab down --purge
+	rm -rf .venv .cache .ansible dist
+
+notice:
+	@[ "$$(id -u)" -eq 0 ] || echo "This uses sudo to install python3-venv, Podman and mmdebstrap" \
+		"where they are missing, and to build and run the lab's containers."
+
+.venv/bin/pip:
+	@scripts/make-venv.sh $(PYTHON)
+
+.venv/.installed: pyproject.toml constraints.txt | .venv/bin/pip
+	$(INSTALL) .
+	@touch $@
+
+.venv/.dev: pyproject.toml constraints.txt | .venv/bin/pip
+	$(INSTALL) '.[dev]'
+	@touch $@ .venv/.installed

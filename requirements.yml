@@ -1,0 +1,3 @@
+---
+# The roles use only ansible.builtin.
+collections: []

@@ -1,0 +1,39 @@
+"""Puts Python 2.7 and 3.6, which Jetsons have, under .cache/python for the tests of node code."""
+
+import asyncio
+import shutil
+import sys
+from pathlib import Path
+
+import rattler
+
+FOLDER = Path(__file__).parents[1] / ".cache" / "python"
+VERSIONS = ("2.7", "3.6")
+SECONDS_EACH = 300
+
+
+async def _install(version: str) -> None:
+    machine = rattler.VirtualPackage.detect()
+    records = await rattler.solve(["conda-forge"], [f"python={version}"], virtual_packages=machine)
+    await rattler.install(records, FOLDER / version, show_progress=False)
+
+
+def main() -> None:
+    for version in VERSIONS:
+        if (FOLDER / version / "bin" / "python").exists():
+            continue
+        print(f"Getting Python {version} from conda-forge.", flush=True)
+        try:
+            asyncio.run(asyncio.wait_for(_install(version), SECONDS_EACH))
+        except Exception as error:
+            shutil.rmtree(FOLDER / version, ignore_errors=True)
+            rule = "!" * 79
+            print(
+                f"{rule}\nCOULD NOT GET PYTHON {version}: {error}\n"
+                f"NODE CODE WILL NOT BE TESTED ON IT.\n{rule}",
+                file=sys.stderr,
+            )
+
+
+if __name__ == "__main__":
+    main()
