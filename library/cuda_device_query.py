@@ -1,0 +1,168 @@
+#!/usr/bin/python
+# SPDX-License-Identifier: Apache-2.0
+
+from __future__ import absolute_import, division, print_function
+
+DOCUMENTATION = r"""
+module: cuda_device_query
+short_description: Start CUDA as a user, list the GPUs and run a kernel on each
+version_added: 0.1.0
+author: The gpuherd maintainers
+description:
+  - Returns what NVIDIA's deviceQuery sample prints, then runs a small kernel on each GPU and
+    checks its numbers. It needs no toolkit and no compiler.
+  - CUDA starts in a child process, as O(user) and in the context that the user's jobs get.
+  - The task fails when CUDA does not work for that user.
+  - No context is made on a GPU that a CUDA program is using.
+options:
+  user:
+    description:
+      - The account to run as. Any other than the module's own needs root.
+      - The default is the user that Ansible connects as.
+    type: str
+  context:
+    description:
+      - V(ssh) is the environment and groups of C(ssh user@node command), which an MPI rank gets.
+      - V(direct) starts no shell.
+      - The default is V(ssh), or V(direct) for an account with a C(nologin) shell.
+    type: str
+    choices: [ssh, direct]
+  setup:
+    description: A line for the user's shell to run first, such as C(module load cuda).
+    type: str
+  backend:
+    description: V(auto) uses PyCUDA where it loads, and otherwise ctypes on C(libcuda.so.1).
+    type: str
+    choices: [auto, pycuda, ctypes]
+    default: auto
+  kernel:
+    description: Whether to run the kernel self-test.
+    type: bool
+    default: true
+  python:
+    description: The interpreter that has PyCUDA. By default it is searched for.
+    type: path
+  timeout:
+    description: Seconds after which the child process is killed.
+    type: int
+    default: 60
+attributes:
+  check_mode:
+    description: Runs the same in check mode, since it changes nothing.
+    support: full
+"""
+
+EXAMPLES = r"""
+- name: Require working CUDA for the job user
+  become: true
+  gpuherd.cluster.cuda_device_query:
+    user: mpinode
+    backend: pycuda
+  register: cuda
+
+- name: Show the GPUs
+  ansible.builtin.debug:
+    msg: "{{ cuda.devices | map(attribute='name') }}"
+"""
+
+RETURN = r"""
+passed:
+  description: Whether CUDA started, showed a GPU and computed nothing wrong.
+  type: bool
+  returned: when the user exists
+backend:
+  description: The backend used, V(pycuda) or V(ctypes). Null if libcuda did not load.
+  type: str
+  returned: when the user exists
+context:
+  description: The context used.
+  type: str
+  returned: when the user exists
+driver_version:
+  description: The newest CUDA version that the driver supports.
+  type: str
+  returned: when the user exists
+  sample: "13.0"
+runtime_version:
+  description: The version of the libcudart that the user gets, or null.
+  type: str
+  returned: when the user exists
+error:
+  description: The C(call) that failed, with its C(code) and C(message), or null.
+  type: dict
+  returned: when the user exists
+  sample: {call: cuInit, code: 100, message: no CUDA-capable device is detected}
+session:
+  description: The process's C(groups), its CUDA, MPI and path variables, and the C(commands) found.
+  type: dict
+  returned: when the user exists
+devices:
+  description:
+    - One entry per GPU, with every field of deviceQuery. The sample shows some of them.
+    - A field that the driver does not know is null.
+    - C(kernel) is V(passed), V(wrong), V(in_use) or V(not_run).
+  type: list
+  elements: dict
+  returned: when the user exists
+  sample:
+    - {index: 0, name: GK20A, compute_capability: "3.2", memory_bytes: 1984385024,
+       multiprocessors: 1, cuda_cores: 192, clock_khz: 852000, max_block_size: [1024, 1024, 64],
+       integrated: true, compute_mode: default, peers: [], kernel: passed}
+"""
+
+import os
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils.gpuherd import accounts
+from ..module_utils.gpuherd.probe_runner import Prober, passed
+
+MYPY = False
+if MYPY:
+    from typing import Any, Dict
+
+
+def failure_reason(result):
+    # type: (Dict[str, Any]) -> str
+    if result["error"]:
+        code = "" if result["error"]["code"] is None else " (error {code})"
+        return ("{call}: {message}" + code).format(**result["error"])
+    if (result["stage"], result["ending"]) != ("done", "exited"):
+        return "the probe stopped in stage {stage}: {ending}".format(**result)
+    return "the kernel's result is wrong" if result["devices"] else "CUDA lists no GPU"
+
+
+def main():
+    # type: () -> None
+    module = AnsibleModule(
+        argument_spec={
+            "user": {"type": "str"},
+            "context": {"type": "str", "choices": ["ssh", "direct"]},
+            "setup": {"type": "str"},
+            "backend": {"type": "str", "choices": ["auto", "pycuda", "ctypes"], "default": "auto"},
+            "kernel": {"type": "bool", "default": True},
+            "python": {"type": "path"},
+            "timeout": {"type": "int", "default": 60},
+        },
+        supports_check_mode=True,
+    )
+    options = module.params
+    name = options["user"] or accounts.connecting_user()
+    account = accounts.find_account(name)
+    if account is None:
+        module.fail_json(msg="user {0} has no account".format(name))
+    elif os.geteuid() not in (0, account.pw_uid):
+        module.fail_json(msg="running as {0} needs root: use become".format(name))
+    else:
+        result = Prober(options["timeout"], options["python"]).probe(
+            account, options["context"], options["setup"], options["backend"], options["kernel"]
+        )
+        result.update(changed=False, user=name, passed=passed(result))
+        if not result["passed"]:
+            reason = "CUDA does not work for {0}: {1}".format(name, failure_reason(result))
+            module.fail_json(msg=reason, **result)
+        module.exit_json(**result)
+
+
+if __name__ == "__main__":
+    main()

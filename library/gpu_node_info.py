@@ -1,0 +1,135 @@
+#!/usr/bin/python
+# SPDX-License-Identifier: Apache-2.0
+
+from __future__ import absolute_import, division, print_function
+
+DOCUMENTATION = r"""
+module: gpu_node_info
+short_description: Observe a GPU node, and start CUDA as each job user
+version_added: 0.1.0
+author: The gpuherd maintainers
+description:
+  - Returns the platform, driver, device nodes, toolkits and MPI of a node, and for each job user
+    the environment and the result of starting CUDA. It judges nothing and changes no setting.
+  - Without root, only the module's own user is probed.
+options:
+  users:
+    description: The job users. The default is the user that Ansible connects as.
+    type: list
+    elements: dict
+    default: []
+    suboptions:
+      name:
+        description: The account's name.
+        type: str
+        required: true
+      context:
+        description: As in M(gpuherd.cluster.cuda_device_query).
+        type: str
+        choices: [ssh, direct]
+      setup:
+        description: A line for the user's shell to run first, such as C(module load cuda).
+        type: str
+  depth:
+    description:
+      - V(none) reads only the node's state.
+      - V(session) also starts each user's shell, to read the environment.
+      - V(quick) also starts CUDA, through ctypes.
+      - V(full) prefers PyCUDA, and runs a kernel on each GPU that is not in use.
+    type: str
+    choices: [none, session, quick, full]
+    default: full
+  python:
+    description: The interpreter that has PyCUDA. By default it is searched for.
+    type: path
+  timeout:
+    description: Seconds that each probe may take.
+    type: int
+    default: 60
+attributes:
+  check_mode:
+    description: Runs the same in check mode, since it changes nothing.
+    support: full
+"""
+
+EXAMPLES = r"""
+- name: Observe the node
+  become: true
+  gpuherd.cluster.gpu_node_info:
+    users:
+      - name: mpinode
+      - name: ana
+        setup: module load cuda openmpi
+  register: node
+"""
+
+RETURN = r"""
+observation:
+  description: The node's state.
+  type: dict
+  returned: success
+  contains:
+    format:
+      description: The version of this layout.
+      type: int
+    machine:
+      description: System, kernel, Jetson SoC and L4T release, and NVIDIA GPUs on the PCI bus.
+      type: dict
+    driver:
+      description: Kernel modules that are loaded or on disk, and modprobe's lines on them.
+      type: dict
+    device_nodes:
+      description: Path, owner, group and mode of each GPU node, read before CUDA was started.
+      type: list
+    loader:
+      description: The libcuda files on disk, and what the dynamic loader knows.
+      type: dict
+    packages:
+      description: Installed NVIDIA and MPI packages.
+      type: dict
+    toolkits:
+      description: Root, version and libcudart of each CUDA toolkit.
+      type: list
+    mpi:
+      description: Folder and implementation of each MPI.
+      type: list
+    files:
+      description: The files that gpuherd's roles manage.
+      type: dict
+    users:
+      description:
+        - Each job user's C(account) and C(probe).
+        - A probe has the fields that M(gpuherd.cluster.cuda_device_query) returns.
+      type: list
+    root_probe:
+      description: Root's probe. Null unless a user's failed and root's cannot change the node.
+      type: dict
+"""
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils.gpuherd.observation import observe
+
+
+def main():
+    # type: () -> None
+    user = {
+        "name": {"type": "str", "required": True},
+        "context": {"type": "str", "choices": ["ssh", "direct"]},
+        "setup": {"type": "str"},
+    }
+    depths = ["none", "session", "quick", "full"]
+    module = AnsibleModule(
+        argument_spec={
+            "users": {"type": "list", "elements": "dict", "options": user, "default": []},
+            "depth": {"type": "str", "choices": depths, "default": "full"},
+            "python": {"type": "path"},
+            "timeout": {"type": "int", "default": 60},
+        },
+        supports_check_mode=True,
+    )
+    module.exit_json(changed=False, observation=observe(**module.params))
+
+
+if __name__ == "__main__":
+    main()

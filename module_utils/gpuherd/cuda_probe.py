@@ -1,0 +1,234 @@
+"""Second half of the probe: starts CUDA, reads each GPU and runs a kernel on it.
+
+It runs as the job user and imports nothing of gpuherd: see probe_runner.
+"""
+
+from __future__ import absolute_import, division, print_function
+
+import ctypes
+import struct
+
+MYPY = False
+if MYPY:
+    from typing import Any, Callable, Dict, List, Optional
+
+BLOCKS, THREADS = 4, 256
+KERNEL_NAME = "self_test"
+LAST_ERROR_CODE = 999
+
+
+class CudaError(Exception):
+    def __init__(self, call, code, message):
+        # type: (str, Optional[int], str) -> None
+        Exception.__init__(self, message)
+        self.details = {"call": call, "code": code, "message": message}
+
+
+class CtypesDriver(object):
+    name = "ctypes"
+
+    def __init__(self):
+        # type: () -> None
+        try:
+            self.library = ctypes.CDLL("libcuda.so.1")
+        except OSError as error:
+            raise CudaError("dlopen", None, str(error))
+
+    def error_text(self, code):
+        # type: (int) -> str
+        text = ctypes.c_char_p()
+        if hasattr(self.library, "cuGetErrorString"):
+            self.library.cuGetErrorString(code, ctypes.byref(text))
+        return str(text.value.decode("ascii", "ignore")) if text.value else "unrecognized error"
+
+    def call(self, function, *arguments):
+        # type: (str, *Any) -> None
+        name = function.replace("_v2", "")
+        if not hasattr(self.library, function):
+            raise CudaError(name, None, "libcuda has no such function")
+        code = getattr(self.library, function)(*arguments)
+        if code:
+            raise CudaError(name, code, self.error_text(code))
+
+    def get(self, kind, function, *arguments):
+        # type: (Any, str, *Any) -> Any
+        result = kind()
+        self.call(function, ctypes.byref(result), *arguments)
+        return result
+
+    def number(self, function, *arguments):
+        # type: (str, *Any) -> int
+        return int(self.get(ctypes.c_int, function, *arguments).value)
+
+    def start(self):
+        # type: () -> List[Any]
+        self.call("cuInit", 0)
+        return [self.number("cuDeviceGet", n) for n in range(self.number("cuDeviceGetCount"))]
+
+    def identify(self, device):
+        # type: (Any) -> Dict[str, Any]
+        name = ctypes.create_string_buffer(256)
+        self.call("cuDeviceGetName", name, len(name), device)
+        memory = self.get(ctypes.c_size_t, "cuDeviceTotalMem_v2", device)
+        return {"name": name.value.decode("utf-8", "replace"), "memory_bytes": memory.value}
+
+    def attribute(self, device, number):
+        # type: (Any, int) -> int
+        return self.number("cuDeviceGetAttribute", number, device)
+
+    def can_access_peer(self, device, peer):
+        # type: (Any, Any) -> bool
+        return bool(self.number("cuDeviceCanAccessPeer", device, peer))
+
+    def run_kernel(self, device, ptx, data):
+        # type: (Any, bytes, bytes) -> bytes
+        context = self.get(ctypes.c_void_p, "cuCtxCreate_v2", 0, device)
+        try:
+            size, result = ctypes.c_size_t(len(data)), ctypes.create_string_buffer(len(data))
+            module = self.get(ctypes.c_void_p, "cuModuleLoadData", ptx)
+            kernel = self.get(ctypes.c_void_p, "cuModuleGetFunction", module, KERNEL_NAME.encode())
+            memory = self.get(ctypes.c_size_t, "cuMemAlloc_v2", size)
+            self.call("cuMemcpyHtoD_v2", memory, data, size)
+            parameters = (ctypes.c_void_p * 1)(ctypes.addressof(memory))
+            shape = (BLOCKS, 1, 1, THREADS, 1, 1, 0, None, parameters, None)
+            self.call("cuLaunchKernel", kernel, *shape)
+            self.call("cuCtxSynchronize")
+            self.call("cuMemcpyDtoH_v2", result, memory, size)
+            return result.raw
+        finally:
+            self.library.cuCtxDestroy_v2(context)
+
+
+class PycudaDriver(object):
+    name = "pycuda"
+
+    def __init__(self, plain):
+        # type: (CtypesDriver) -> None
+        import numpy
+        import pycuda.driver
+
+        self.numpy, self.cuda, self.plain = numpy, pycuda.driver, plain
+        self.version = pycuda.VERSION_TEXT
+
+    def guarded(self, function, *arguments):
+        # type: (Callable[..., Any], *Any) -> Any
+        """PyCUDA's errors hold only the driver's text, so look its number up."""
+        try:
+            return function(*arguments)
+        except self.cuda.Error as error:
+            call, _, message = str(error).partition(" failed: ")
+            text = message.split(" - ")[0]
+            codes = (n for n in range(1, LAST_ERROR_CODE + 1) if self.plain.error_text(n) == text)
+            raise CudaError(call, next(codes, None), message)
+
+    def start(self):
+        # type: () -> List[Any]
+        self.guarded(self.cuda.init)
+        count = self.guarded(self.cuda.Device.count)
+        return [self.guarded(self.cuda.Device, n) for n in range(count)]
+
+    def identify(self, device):
+        # type: (Any) -> Dict[str, Any]
+        return {
+            "name": self.guarded(device.name),
+            "memory_bytes": self.guarded(device.total_memory),
+        }
+
+    def attribute(self, device, number):
+        # type: (Any, int) -> int
+        return int(self.guarded(device.get_attribute, self.cuda.device_attribute(number)))
+
+    def can_access_peer(self, device, peer):
+        # type: (Any, Any) -> bool
+        return bool(self.guarded(device.can_access_peer, peer))
+
+    def _launch(self, ptx, data):
+        # type: (bytes, bytes) -> bytes
+        kernel = self.cuda.module_from_buffer(ptx).get_function(KERNEL_NAME)
+        numbers = self.numpy.frombuffer(data, self.numpy.uint32).copy()
+        kernel(self.cuda.InOut(numbers), grid=(BLOCKS, 1), block=(THREADS, 1, 1))
+        return pack(numbers.tolist())
+
+    def run_kernel(self, device, ptx, data):
+        # type: (Any, bytes, bytes) -> bytes
+        context = self.guarded(device.make_context)
+        try:
+            return bytes(self.guarded(self._launch, ptx, data))
+        finally:
+            context.detach()
+
+
+def pack(numbers):
+    # type: (List[int]) -> bytes
+    return struct.pack("{0}I".format(len(numbers)), *numbers)
+
+
+def _or_none(function, *arguments):
+    # type: (Callable[..., Any], *Any) -> Any
+    """An older driver does not know the newer questions."""
+    try:
+        return function(*arguments)
+    except CudaError:
+        return None
+
+
+def _is_in_use(attributes, in_use):
+    # type: (Dict[str, Any], List[str]) -> bool
+    if "all" in in_use or None in attributes["pci_address"]:
+        return bool(in_use)
+    return "{0:04x}:{1:02x}:{2:02x}".format(*attributes["pci_address"]) in in_use
+
+
+def _self_test(driver, device, kernels):
+    # type: (Any, Any, Dict[str, str]) -> str
+    numbers = [(n * 2654435761 + 1) & 0xFFFFFFFF for n in range(BLOCKS * THREADS)]
+    expected = [(value * 3 + n) & 0xFFFFFFFF for n, value in enumerate(numbers)]
+    ptx = kernels[str(struct.calcsize("P") * 8)].encode("ascii") + b"\0"
+    return "passed" if driver.run_kernel(device, ptx, pack(numbers)) == pack(expected) else "wrong"
+
+
+def _choose_driver(plain, backend, emit):
+    # type: (CtypesDriver, str, Callable[..., None]) -> Any
+    if backend == "ctypes":
+        return plain
+    emit(stage="import")
+    try:
+        driver = PycudaDriver(plain)
+    except Exception as error:
+        reason = "{0}: {1}".format(type(error).__name__, error)
+        emit(pycuda_error=reason)
+        if backend == "pycuda":
+            raise CudaError("import pycuda", None, reason)
+        return plain
+    emit(pycuda_version=driver.version)
+    return driver
+
+
+def query_cuda(request, emit):
+    # type: (Dict[str, Any], Callable[..., None]) -> None
+    """Emits each result at once, so that a later hang or crash loses none."""
+    plain = CtypesDriver()
+    driver = _choose_driver(plain, request["backend"], emit)
+    emit(stage="init", backend=driver.name)
+    emit(driver_version=_or_none(plain.number, "cuDriverGetVersion"))
+    handles = driver.start()
+    devices = []  # type: List[Dict[str, Any]]
+    for index, handle in enumerate(handles):
+        attributes = {
+            field: [_or_none(driver.attribute, handle, number) for number in numbers]
+            for field, numbers in request["attributes"].items()
+        }
+        peers = [
+            other
+            for other, peer in enumerate(handles)
+            if other != index and _or_none(driver.can_access_peer, handle, peer)
+        ]
+        details = {"index": index, "attributes": attributes, "peers": peers, "kernel": "not_run"}
+        devices.append(dict(driver.identify(handle), **details))
+    emit(stage="kernel", devices=devices)
+    for handle, device in zip(handles, devices) if request["kernels"] else ():
+        if _is_in_use(device["attributes"], request["in_use"]):
+            device["kernel"] = "in_use"
+        else:
+            device["kernel"] = _self_test(driver, handle, request["kernels"])
+        emit(devices=devices)

@@ -1,0 +1,55 @@
+"""The files that the roles own or hook into, as they are now."""
+
+from __future__ import absolute_import, division, print_function
+
+import os
+import re
+
+from .files import find, read_text
+
+MYPY = False
+if MYPY:
+    from typing import Any, Dict, Optional
+
+OWNED = (
+    "/etc/gpuherd/*.*sh",
+    "/etc/gpuherd/env/*",
+    "/etc/profile.d/gpuherd.*sh",
+    "/etc/csh/cshrc.d/gpuherd.csh",
+    "/etc/ld.so.conf.d/gpuherd-*.conf",
+    "/etc/udev/rules.d/*-gpuherd.rules",
+    "/etc/systemd/system/gpuherd-*.service",
+    "/etc/systemd/system/multi-user.target.wants/gpuherd-*.service",
+)
+HOOKED = ("/etc/bash.bashrc", "/etc/zsh/zshenv", "/etc/zshenv", "/etc/environment")
+BEGIN, END = "# BEGIN gpuherd", "# END gpuherd"
+BLOCK = re.compile(r"^" + BEGIN + r"\r?\n(.*?)^" + END + r"(?:\r?\n|\Z)", re.MULTILINE | re.DOTALL)
+
+
+def marked_block(text):
+    # type: (str) -> Optional[str]
+    found = BLOCK.search(text)
+    return found.group(1) if found else None
+
+
+def _site_search_paths():
+    # type: () -> Dict[str, str]
+    """Only these are read from /etc/environment, which can also hold proxy passwords."""
+    text = BLOCK.sub("", read_text("/etc/environment") or "")
+    pattern = r"^[ \t]*(?:export )?(PATH|LD_LIBRARY_PATH)=[\"']?([^\"'\r\n]*)"
+    return dict(re.findall(pattern, text, re.MULTILINE))
+
+
+def observe():
+    # type: () -> Dict[str, Any]
+    return {
+        "owned": {
+            path: {"content": read_text(path) or "", "mode": os.stat(path).st_mode & 0o7777}
+            for path in filter(os.path.isfile, find(*OWNED))
+        },
+        "blocks": {path: marked_block(read_text(path) or "") for path in find(*HOOKED)},
+        "site_search_paths": _site_search_paths(),
+        "absent_folders": sorted(
+            folder for folder in set(map(os.path.dirname, OWNED)) if not os.path.isdir(folder)
+        ),
+    }

@@ -1,0 +1,108 @@
+"""The whole observation of a node. It judges nothing and changes no setting."""
+
+from __future__ import absolute_import, division, print_function
+
+import os
+import pwd
+
+from . import (
+    accounts,
+    device_nodes,
+    kernel_driver,
+    loader,
+    machine,
+    managed_files,
+    packages,
+    software,
+)
+from .probe_runner import Prober, passed
+
+MYPY = False
+if MYPY:
+    from typing import Any, Dict, List, Optional
+
+FORMAT = 1
+# The backend, and whether a kernel runs, by depth. Depth "none" starts no user's shell at all.
+DEPTHS = {"session": (None, False), "quick": ("ctypes", False), "full": ("auto", True)}
+
+
+def _state():
+    # type: () -> Dict[str, Any]
+    hardware, driver, libraries = machine.observe(), kernel_driver.observe(), loader.observe()
+    return {
+        "format": FORMAT,
+        "is_root": os.geteuid() == 0,
+        "machine": hardware,
+        "driver": driver,
+        "device_nodes": device_nodes.list_nodes(),
+        "registered_nodes": device_nodes.registered_nodes() if hardware["soc"] else {},
+        "loader": libraries,
+        "packages": packages.observe(bool(libraries["libcuda_files"]), driver["version"]),
+        "toolkits": software.toolkits(),
+        "toolkit_link": software.toolkit_link(),
+        "mpi": software.mpi_installs(),
+        "pycuda": software.pycuda(),
+        "files": managed_files.observe(),
+    }
+
+
+def root_probe_is_harmless(state):
+    # type: (Dict[str, Any]) -> bool
+    """As root, the nvidia driver's libcuda loads modules, makes nodes and resets their modes."""
+    driver = state["driver"]
+    if "nvidia" not in driver["loaded"]:
+        return bool(state["machine"]["soc"]) and "nvidia" not in driver["on_disk"]
+    policy = driver["device_file_policy"]
+    nodes = {node["path"]: node for node in state["device_nodes"]}
+    expected = {"/dev/nvidia{0}".format(minor): policy for minor in driver["gpu_minors"].values()}
+    expected["/dev/nvidiactl"] = policy
+    for path in ("/dev/nvidia-uvm", "/dev/nvidia-uvm-tools"):
+        expected[path] = {"uid": 0, "gid": 0, "mode": 0o666}
+    return "nvidia_uvm" in driver["loaded"] and all(
+        wanted and path in nodes and all(nodes[path][key] == wanted[key] for key in wanted)
+        for path, wanted in expected.items()
+    )
+
+
+def _cuda_refused(probe):
+    # type: (Optional[Dict[str, Any]]) -> bool
+    return probe is not None and probe["stage"] == "done" and not passed(probe)
+
+
+def _observe_user(wish, depth, prober):
+    # type: (Dict[str, Any], str, Prober) -> Dict[str, Any]
+    account = accounts.find_account(wish["name"])
+    user = {
+        "name": wish["name"],
+        "account": accounts.describe(account) if account else None,
+        "lookup_error": None if account else accounts.lookup_error(wish["name"]),
+        "probe": None,
+        "probe_with_all_devices": None,
+    }
+    if account is None or depth not in DEPTHS or os.geteuid() not in (0, account.pw_uid):
+        return user
+    backend, kernel = DEPTHS[depth]
+    context, setup = wish.get("context"), wish.get("setup")
+    user["probe"] = probe = prober.probe(account, context, setup, backend, kernel)
+    restricted = "CUDA_VISIBLE_DEVICES" in (probe["session"] or {}).get("environment", {})
+    if backend and restricted and _cuda_refused(probe):
+        user["probe_with_all_devices"] = prober.probe(
+            account, context, setup, "ctypes", False, True
+        )
+    return user
+
+
+def observe(users, depth, timeout, python):
+    # type: (List[Dict[str, Any]], str, float, Optional[str]) -> Dict[str, Any]
+    # State comes first, and root last: starting CUDA can make missing nodes and hide the fault.
+    state = _state()
+    prober = Prober(timeout, python)
+    wishes = sorted(
+        users or [{"name": accounts.connecting_user()}], key=lambda wish: wish["name"] == "root"
+    )
+    state["users"] = [_observe_user(wish, depth, prober) for wish in wishes]
+    state["root_probe"] = None
+    someone_fails = depth != "session" and any(_cuda_refused(u["probe"]) for u in state["users"])
+    if someone_fails and state["is_root"] and root_probe_is_harmless(state):
+        state["root_probe"] = prober.probe(pwd.getpwuid(0), "direct", backend="ctypes")
+    return state

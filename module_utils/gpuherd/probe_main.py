@@ -1,0 +1,55 @@
+"""The probe's entry point: runs its two halves and prints what they find."""
+
+from __future__ import absolute_import, division, print_function
+
+import ctypes
+import json
+import os
+import resource
+import sys
+
+MYPY = False
+if MYPY:
+    from typing import Any, Dict
+
+    from .cuda_probe import CudaError, query_cuda
+    from .session_probe import device_access, load_runtime, mapped_library, observe_session
+
+
+def _runtime_version(request):
+    # type: (Dict[str, Any]) -> Any
+    runtime, version = load_runtime(request["runtime_sonames"]), ctypes.c_int()
+    ask = getattr(runtime, "cudaRuntimeGetVersion", None)
+    return version.value if ask and ask(ctypes.byref(version)) == 0 else None
+
+
+def main(request_text):
+    # type: (str) -> None
+    request = json.loads(request_text)
+
+    def emit(**fields):
+        # type: (**Any) -> None
+        if sys.version_info[0] == 2:
+            text = json.dumps(fields, encoding="latin-1")
+        else:
+            text = json.dumps(fields)
+        sys.stdout.write("\n{0} {1}\n".format(request["marker"], text))
+        sys.stdout.flush()
+
+    emit(stage="session", interpreter=sys.executable)
+    emit(session=observe_session(request), access=device_access(request["device_patterns"]))
+    if request["backend"]:
+        # Leave no compiled kernel or core file in the user's home, and start no BLAS threads.
+        os.environ.update(CUDA_CACHE_DISABLE="1", OPENBLAS_NUM_THREADS="1")
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        if request["show_all_devices"]:
+            os.environ.pop("CUDA_VISIBLE_DEVICES", None)
+        emit(stage="load")
+        try:
+            query_cuda(request, emit)
+            emit(runtime_version=_runtime_version(request))
+        except CudaError as error:
+            emit(error=error.details)
+        # Starting CUDA can make device nodes, through the setuid nvidia-modprobe.
+        emit(libcuda=mapped_library("libcuda"), access=device_access(request["device_patterns"]))
+    emit(stage="done")

@@ -1,0 +1,157 @@
+"""Runs the probe as a user, in a child process with a time limit, and reads its answer."""
+
+from __future__ import absolute_import, division, print_function
+
+import binascii
+import inspect
+import json
+import os
+import sys
+
+from . import (
+    accounts,
+    contexts,
+    cuda_probe,
+    device_nodes,
+    device_query,
+    kernel_driver,
+    probe_main,
+    session_probe,
+    software,
+)
+from .process import output_of, run_child
+
+MYPY = False
+if MYPY:
+    import pwd
+    from typing import Any, Dict, List, Optional
+
+    from .process import Outcome
+
+KEPT_LINES, KEPT_CHARACTERS = 6, 300
+# A program read from standard input would import from the user's home first.
+PREAMBLE = "import sys\nsys.path = [folder for folder in sys.path if folder]\n"
+FUTURE_IMPORT = "from __future__ import absolute_import, division, print_function\n"
+
+
+def probe_source(request):
+    # type: (Dict[str, Any]) -> str
+    """One self-contained program: the user can read none of Ansible's files."""
+    parts = [inspect.getsource(module) for module in (session_probe, cuda_probe, probe_main)]
+    body = "".join(parts).replace(FUTURE_IMPORT, "")
+    return "{0}{1}{2}\nmain({3!r})\n".format(FUTURE_IMPORT, PREAMBLE, body, json.dumps(request))
+
+
+def gpus_in_use():
+    # type: () -> List[str]
+    """PCI addresses without their function, or "all" where a node names no single GPU."""
+    address_of = {
+        "/dev/nvidia{0}".format(minor): address.rsplit(".", 1)[0]
+        for address, minor in kernel_driver.gpu_minors().items()
+    }
+    in_use = {address_of.get(path, "all") for path in device_nodes.nodes_in_use()}
+    if os.geteuid() != 0:
+        # Only root sees other users' open files.
+        jobs = output_of(["nvidia-smi", "--query-compute-apps=pid", "--format=csv,noheader"])
+        if any(word.isdigit() for word in (jobs or "").split()):
+            in_use.add("all")
+    return sorted(in_use)
+
+
+def _version_text(number):
+    # type: (Optional[int]) -> Optional[str]
+    return "{0}.{1}".format(number // 1000, number % 1000 // 10) if number else None
+
+
+def _last_lines(lines):
+    # type: (List[str]) -> List[str]
+    return [line[:KEPT_CHARACTERS] for line in lines if line.strip()][-KEPT_LINES:]
+
+
+def read_answer(outcome, marker):
+    # type: (Outcome, str) -> Dict[str, Any]
+    from_shell, prompted, from_probe = outcome.output.partition(marker + "\n")
+    result = dict.fromkeys(
+        ("interpreter", "session", "backend", "pycuda_version", "pycuda_error", "libcuda", "error")
+    )  # type: Dict[str, Any]
+    result.update(stage="python" if prompted else "shell", access={})
+    # Of a shell's output only the last line is kept, and only if the shell failed.
+    other_lines = [] if prompted else _last_lines(from_shell[-4096:].splitlines())[-1:]
+    try:
+        for line in from_probe.split("\n"):
+            if line.startswith(marker + " "):
+                result.update(json.loads(line[len(marker) :]))
+            else:
+                other_lines.append(line)
+        result["devices"] = [device_query.describe(raw) for raw in result.get("devices", [])]
+        for field in ("driver_version", "runtime_version"):
+            result[field] = _version_text(result.get(field))
+    except (ValueError, TypeError, KeyError, AttributeError):
+        # The user's own process wrote this, and must not cost the other users their results.
+        result.update(stage="python", devices=[], driver_version=None, runtime_version=None)
+        other_lines.append("the probe's answer was garbled")
+    result.update(ending=outcome.ending, status=outcome.status, output=_last_lines(other_lines))
+    return result
+
+
+def passed(result):
+    # type: (Dict[str, Any]) -> bool
+    finished = (result["stage"], result["ending"], result["error"]) == ("done", "exited", None)
+    kernels = [device["kernel"] for device in result["devices"]]
+    return finished and bool(kernels) and "wrong" not in kernels
+
+
+class Prober(object):
+    def __init__(self, timeout, python=None):
+        # type: (float, Optional[str]) -> None
+        self.timeout = timeout
+        self.plain_interpreters = [sys.executable, "/usr/bin/python3", "/usr/bin/python"]
+        # In sorted order gpuherd's own, under /opt, comes before the system's.
+        self.pycuda_interpreters = [python] if python else sorted(software.pycuda())
+        runtimes = filter(None, (toolkit["libcudart"] for toolkit in software.toolkits()))
+        self.runtime_sonames = [os.path.basename(path) for path in runtimes]
+
+    def probe(self, account, context, setup=None, backend=None, kernel=False, show_all=False):
+        # type: (pwd.struct_passwd, Optional[str], Optional[str], Optional[str], bool, bool) -> Dict[str, Any]
+        """With no backend, CUDA is not started. `show_all` lifts CUDA_VISIBLE_DEVICES."""
+        context = context or ("ssh" if accounts.can_log_in(account) else "direct")
+        marker = "gpuherd-" + str(binascii.hexlify(os.urandom(8)).decode("ascii"))
+        request = {
+            "marker": marker,
+            "backend": backend,
+            "attributes": device_query.questions(),
+            "kernels": device_query.kernels() if kernel else None,
+            "in_use": gpus_in_use() if kernel else [],
+            "show_all_devices": show_all,
+            "device_patterns": device_nodes.PATTERNS,
+            "runtime_sonames": self.runtime_sonames,
+        }
+        interpreters = self.pycuda_interpreters if backend in ("auto", "pycuda") else []
+        interpreters = interpreters + self.plain_interpreters
+
+        def start():
+            # type: () -> None
+            if context == "ssh":
+                contexts.enter_ssh(account, interpreters, marker, setup)
+            contexts.enter_direct(account, interpreters, marker)
+
+        # The source is sent only after the prompt, or a start-up file could read it.
+        prompt, source = (marker + "\n").encode("ascii"), probe_source(request).encode("ascii")
+        result = read_answer(run_child(start, self.timeout, prompt, source), marker)
+        if backend == "auto" and self._blames_pycuda(result):
+            reason = "; ".join(result["output"][-1:]) or "{ending} in stage {stage}".format(
+                **result
+            )
+            result = self.probe(account, context, setup, "ctypes", kernel, show_all)
+            return dict(result, pycuda_error=reason)
+        return dict(result, context=context)
+
+    def _blames_pycuda(self, result):
+        # type: (Dict[str, Any]) -> bool
+        """A PyCUDA that cannot load, or that raises on its own, says nothing about CUDA."""
+        if result["stage"] == "import" or (
+            result["stage"] == "python" and self.pycuda_interpreters
+        ):
+            return True
+        stopped_early = result["ending"] == "exited" and result["stage"] != "done"
+        return bool(result["backend"] == "pycuda" and stopped_early)

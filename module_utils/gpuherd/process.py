@@ -1,0 +1,153 @@
+"""Child processes that can neither hang nor flood the observation."""
+
+from __future__ import absolute_import, division, print_function
+
+import errno
+import fcntl
+import os
+import select
+import signal
+import time
+
+from .files import find, is_program, to_str
+
+MYPY = False
+if MYPY:
+    from typing import Callable, List, Optional
+
+SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+OUTPUT_LIMIT = 8 << 20
+POLL_SECONDS = 0.02
+KILL_WAIT_SECONDS = 2
+CANNOT_START = 126
+
+
+class Outcome(object):
+    """`ending` is exited, signalled, timeout or flood; `status` the exit status or signal."""
+
+    def __init__(self, ending, status, output):
+        # type: (str, Optional[int], str) -> None
+        self.ending = ending
+        self.status = status
+        self.output = output
+
+
+def _now():
+    # type: () -> float
+    # Python 2 has no monotonic clock, and boards without a battery step the wall clock.
+    return os.times()[4]
+
+
+def _become(start, stdin, stdout):
+    # type: (Callable[[], object], int, int) -> None
+    try:
+        os.setsid()
+        for source, target in ((stdin, 0), (stdout, 1), (stdout, 2)):
+            os.dup2(source, target)
+        open_files = [int(os.path.basename(path)) for path in find("/proc/self/fd/*")]
+        os.closerange(3, max(open_files + [255]) + 1)
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+        start()
+    except BaseException as error:
+        os.write(2, "cannot start: {0!r}\n".format(error).encode("ascii", "replace"))
+    finally:
+        os._exit(CANNOT_START)
+
+
+def _wait_status(pid):
+    # type: (int) -> Optional[int]
+    reaped, status = os.waitpid(pid, os.WNOHANG)
+    return status if reaped else None
+
+
+def _end_group(pid, reaped):
+    # type: (int, bool) -> None
+    try:
+        os.killpg(pid, signal.SIGKILL)
+    except OSError as error:
+        if error.errno not in (errno.ESRCH, errno.EPERM):
+            raise
+    # A process stuck inside the driver cannot be killed, so do not wait for it for ever.
+    deadline = _now() + KILL_WAIT_SECONDS
+    while not reaped and _wait_status(pid) is None and _now() < deadline:
+        time.sleep(POLL_SECONDS)
+
+
+def _send(pipe, data):
+    # type: (int, bytes) -> bytes
+    """Write what fits, and return the rest."""
+    try:
+        return data[os.write(pipe, data) :]
+    except OSError as error:
+        return data if error.errno == errno.EAGAIN else b""
+
+
+def _outcome(wait_status, output):
+    # type: (Optional[int], bytes) -> Outcome
+    text = to_str(output)
+    if wait_status is None:
+        return Outcome("flood" if len(output) > OUTPUT_LIMIT else "timeout", None, text)
+    if os.WIFSIGNALED(wait_status):
+        return Outcome("signalled", os.WTERMSIG(wait_status), text)
+    return Outcome("exited", os.WEXITSTATUS(wait_status), text)
+
+
+def run_child(start, timeout, prompt=b"", reply=b""):
+    # type: (Callable[[], object], float, bytes, bytes) -> Outcome
+    """Fork, and call `start`, which must exec. Its input gets `reply` once it prints `prompt`.
+
+    subprocess would not do: it cannot time out the steps between fork and exec.
+    """
+    child_in, to_child = os.pipe()
+    from_child, child_out = os.pipe()
+    pid = os.fork()
+    if pid == 0:
+        _become(start, child_in, child_out)
+    os.close(child_in)
+    os.close(child_out)
+    fcntl.fcntl(to_child, fcntl.F_SETFL, os.O_NONBLOCK)
+    output, prompted, input_open = bytearray(), not prompt, True
+    status = None  # type: Optional[int]
+    deadline = _now() + timeout
+    try:
+        while len(output) <= OUTPUT_LIMIT and _now() < deadline:
+            if prompted and input_open:
+                reply = _send(to_child, reply)
+                if not reply:
+                    os.close(to_child)
+                    input_open = False
+            # The exit decides, not the end of output: a daemon may have kept the pipe.
+            if status is None:
+                status = _wait_status(pid)
+            ready = select.select([from_child], [], [], POLL_SECONDS if status is None else 0)[0]
+            chunk = os.read(from_child, 1 << 16) if ready else b""
+            output += chunk
+            prompted = prompted or prompt in output[-len(chunk) - len(prompt) :]
+            if not chunk and status is not None:
+                break
+            if ready and not chunk:
+                time.sleep(POLL_SECONDS / 10)
+    finally:
+        _end_group(pid, status is not None)
+        os.close(from_child)
+        if input_open:
+            os.close(to_child)
+    return _outcome(status, bytes(output))
+
+
+def system_program(name):
+    # type: (str) -> Optional[str]
+    candidates = (os.path.join(folder, name) for folder in SYSTEM_PATH.split(":"))
+    return next((path for path in candidates if is_program(path)), None)
+
+
+def output_of(command, timeout=30):
+    # type: (List[str], float) -> Optional[str]
+    """What a system program prints, or None if it is absent, fails or hangs."""
+    program = system_program(command[0])
+    if program is None:
+        return None
+    argv = [program] + command[1:]
+    environment = {"PATH": SYSTEM_PATH, "LC_ALL": "C"}
+    outcome = run_child(lambda: os.execve(argv[0], argv, environment), timeout)
+    return outcome.output if (outcome.ending, outcome.status) == ("exited", 0) else None

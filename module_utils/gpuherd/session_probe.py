@@ -1,0 +1,122 @@
+"""First half of the probe: what a job's process sees before it starts CUDA.
+
+It runs as the job user and imports nothing of gpuherd: see probe_runner.
+"""
+
+from __future__ import absolute_import, division, print_function
+
+import ctypes
+import glob
+import grp
+import os
+import re
+
+MYPY = False
+if MYPY:
+    from typing import Any, Dict, List, Optional
+
+REPORTED_VARIABLE = re.compile(
+    r"(PATH|LD_LIBRARY_PATH|LD_PRELOAD|LIBRARY_PATH|CPATH|NVIDIA_VISIBLE_DEVICES)$"
+    r"|CUDA|RCUDA|MPI|OMPI_|OPAL_|PMIX_|PRTE_|HYDRA_"
+)
+SECRET_VARIABLE = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL")
+COMMANDS = ("nvcc", "mpirun", "orted", "prted", "hydra_pmi_proxy")
+START_UP_FILES = (
+    "~/.bashrc ~/.zshenv ~/.tcshrc ~/.cshrc ~/.pam_environment ~/.ssh/environment "
+    "/etc/bash.bashrc /etc/bashrc /etc/zsh/zshenv /etc/zshenv /etc/csh.cshrc /etc/csh/cshrc.d/* "
+    "/etc/gpuherd/env/$USER.*sh /etc/environment /etc/security/pam_env.conf "
+    "/etc/ssh/sshd_config /etc/ssh/sshd_config.d/*.conf /etc/profile.d/*sh"
+)
+SOURCED_FILE = re.compile(r"(?:^|[\s;&])(?:\.|source)\s+[\"']?([^\s\"';]+)")
+SETS_VISIBLE_DEVICES = re.compile(r"^[^#]*?(\bCUDA_VISIBLE_DEVICES(?:=|\s+|$)[^\s;]*)")
+MAX_START_UP_FILES = 200
+
+
+def find_command(name):
+    # type: (str) -> Optional[str]
+    for folder in os.environ.get("PATH", "").split(":"):
+        path = os.path.join(folder, name)
+        if os.path.isfile(path) and os.access(path, os.X_OK):
+            return path
+    return None
+
+
+def device_access(patterns):
+    # type: (List[str]) -> Dict[str, str]
+    return {
+        path: "r" * os.access(path, os.R_OK) + "w" * os.access(path, os.W_OK)
+        for pattern in patterns
+        for path in glob.glob(pattern)
+    }
+
+
+def mapped_library(name):
+    # type: (str) -> Optional[str]
+    with open("/proc/self/maps") as maps:
+        found = re.search(r" (/.*/" + re.escape(name) + r"\.so.*)$", maps.read(), re.MULTILINE)
+    return found.group(1) if found else None
+
+
+def load_runtime(node_sonames):
+    # type: (List[str]) -> Optional[ctypes.CDLL]
+    """Load the libcudart of the user's own nvcc or, without one, of the node's toolkits."""
+    compiler = find_command("nvcc")
+    root = os.path.dirname(os.path.dirname(os.path.realpath(compiler))) if compiler else None
+    own = glob.glob(root + "/lib*/libcudart.so.*") if root else []
+    for soname in sorted(map(os.path.basename, own)) or node_sonames + ["libcudart.so"]:
+        try:
+            return ctypes.CDLL(soname)
+        except OSError:
+            continue
+    return None
+
+
+def _expand(pattern):
+    # type: (str) -> List[str]
+    return sorted(glob.glob(os.path.expanduser(os.path.expandvars(pattern))))
+
+
+def visible_devices_sources():
+    # type: () -> List[str]
+    """Each `file:line: assignment` of CUDA_VISIBLE_DEVICES in start-up files and their includes."""
+    queue = [path for pattern in START_UP_FILES.split() for path in _expand(pattern)]
+    sources = []
+    for count, path in enumerate(queue):
+        if count >= MAX_START_UP_FILES or not (os.path.isfile(path) and os.access(path, os.R_OK)):
+            continue
+        with open(path, "rb") as stream:
+            text = str(stream.read(1 << 20).decode("ascii", "ignore"))
+        for number, line in enumerate(text.split("\n"), 1):
+            assignment = SETS_VISIBLE_DEVICES.match(line)
+            if assignment:
+                sources.append("{0}:{1}: {2}".format(path, number, assignment.group(1).strip()))
+            for name in SOURCED_FILE.findall(line.split("#")[0]):
+                queue.extend(each for each in _expand(name) if each not in queue)
+    return sources
+
+
+def _group_label(gid):
+    # type: (int) -> str
+    try:
+        return grp.getgrgid(gid).gr_name
+    except KeyError:
+        return str(gid)
+
+
+def observe_session(request):
+    # type: (Dict[str, Any]) -> Dict[str, Any]
+    gids = sorted(set(os.getgroups() + [os.getgid()]))
+    restricted = "CUDA_VISIBLE_DEVICES" in os.environ
+    return {
+        "uid": os.getuid(),
+        "gids": gids,
+        "groups": [_group_label(gid) for gid in gids],
+        "environment": {
+            name: value
+            for name, value in os.environ.items()
+            if REPORTED_VARIABLE.match(name) and not SECRET_VARIABLE.search(name)
+        },
+        "commands": {name: find_command(name) for name in COMMANDS},
+        "libcudart": load_runtime(request["runtime_sonames"]) and mapped_library("libcudart"),
+        "visible_devices_sources": visible_devices_sources() if restricted else [],
+    }

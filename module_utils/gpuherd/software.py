@@ -1,0 +1,88 @@
+"""CUDA toolkits, MPI and PyCUDA on the node, found without running any of them."""
+
+from __future__ import absolute_import, division, print_function
+
+import os
+import re
+
+from .files import find, is_native_elf, is_program, link_target, read_text
+
+MYPY = False
+if MYPY:
+    from typing import Any, Dict, List, Optional
+
+TOOLKIT_LINK = "/usr/local/cuda"
+PYCUDA_HOME = "/opt/gpuherd/pycuda"
+MPI_FOLDERS = ("/usr/local/bin", "/usr/bin", "/usr/local/*/bin", "/opt/*/bin", "/usr/lib64/*/bin")
+MPI_DAEMONS = (("orted", "openmpi"), ("prted", "openmpi"), ("hydra_pmi_proxy", "mpich"))
+
+
+def parse_toolkit_version(*texts):
+    # type: (*str) -> Optional[str]
+    """X.Y from the first of version.json, version.txt or a path that tells it."""
+    pattern = r'(?:"cuda"\s*:\s*\{[^}]*"version"\s*:\s*"|CUDA Version |cuda-|\.so\.)(\d+\.\d+)'
+    found = re.search(pattern, "\n".join(texts))
+    return found.group(1) if found else None
+
+
+def _toolkit(root):
+    # type: (str) -> Dict[str, Any]
+    folders = ("lib64", "lib", "targets/*/lib", "lib/*-linux-*")
+    patterns = [os.path.join(root, folder, "libcudart.so.*") for folder in folders]
+    runtimes = list(filter(is_native_elf, find(*patterns)))
+    runtime = runtimes[0] if runtimes else ""
+    notes = [read_text(os.path.join(root, name)) or "" for name in ("version.json", "version.txt")]
+    return {
+        "root": root,
+        "version": parse_toolkit_version(
+            notes[0], notes[1], root, runtime and os.path.realpath(runtime)
+        ),
+        "libcudart": runtime or None,
+    }
+
+
+def toolkits():
+    # type: () -> List[Dict[str, Any]]
+    compilers = find("/usr/local/cuda*/bin/nvcc", "/opt/cuda*/bin/nvcc", "/usr/bin/nvcc")
+    real = {os.path.realpath(path) for path in compilers if is_program(path)}
+    return [_toolkit(os.path.dirname(os.path.dirname(path))) for path in sorted(real)]
+
+
+def toolkit_link():
+    # type: () -> Dict[str, Any]
+    return {
+        "target": link_target(TOOLKIT_LINK),
+        "resolved": os.path.realpath(TOOLKIT_LINK) if os.path.exists(TOOLKIT_LINK) else None,
+    }
+
+
+def mpi_installs():
+    # type: () -> List[Dict[str, Any]]
+    installs = []
+    for launcher in filter(is_program, find(*[folder + "/mpirun" for folder in MPI_FOLDERS])):
+        folders = [os.path.dirname(launcher), os.path.dirname(os.path.realpath(launcher))]
+        usable = [
+            {"bin": folder, "implementation": implementation}
+            for folder in folders
+            for daemon, implementation in MPI_DAEMONS
+            if is_program(os.path.join(folder, daemon))
+        ]
+        installs += usable[:1]
+    return installs
+
+
+def pycuda():
+    # type: () -> Dict[str, Optional[str]]
+    """PyCUDA's version, by the interpreter that has it."""
+    versions = {}  # type: Dict[str, Optional[str]]
+    for prefix in (PYCUDA_HOME, "/usr/local", "/usr"):
+        for path in find(prefix + "/lib*/python*/*-packages/pycuda/__init__.py"):
+            name = path.split("/")[-4]
+            found = re.search(r"VERSION = \(([\d, ]+)\)", read_text(path) or "")
+            interpreters = [prefix + "/bin/" + name, "/usr/bin/" + name]
+            if prefix == PYCUDA_HOME:
+                interpreters = [PYCUDA_HOME + "/bin/python"]
+            for interpreter in list(filter(is_program, interpreters))[:1]:
+                version = ".".join(re.findall(r"\d+", found.group(1))) if found else None
+                versions.setdefault(interpreter, version)
+    return versions
