@@ -1,0 +1,1 @@
+"""Provision, check and repair CUDA on Jetson and x86 GPU clusters."""

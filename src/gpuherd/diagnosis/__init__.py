@@ -1,0 +1,1 @@
+"""Pure functions from observations and wishes to findings and verdicts."""

@@ -1,0 +1,133 @@
+"""From one node's observation to its findings and verdict."""
+
+from collections.abc import Iterator, Sequence
+
+from gpuherd import platforms
+from gpuherd.diagnosis import contact as contact_rule
+from gpuherd.diagnosis.registry import RULES
+from gpuherd.diagnosis.rules.cuda import unexplained
+from gpuherd.observation import Contact, User
+from gpuherd.reports.model import Cuda, Finding, NodeReport, Platform, UserResult, Verdict
+from gpuherd.state import software
+from gpuherd.state.node import Node
+from gpuherd.wishes import Wishes
+
+
+def _rule_findings(node: Node) -> list[Finding]:
+    findings = []
+    for rule in RULES:
+        mode = node.wishes.mode(rule.part)
+        if mode == "skip" or (rule.topic == "cuda" and not node.has_gpu):
+            continue
+        can_fix = mode == "manage" and node.seen.is_root
+        for finding in rule.find(node):
+            finding.topic = rule.topic
+            finding.fix = finding.fix if can_fix else "manual"
+            findings.append(finding)
+    return findings
+
+
+def _unexplained(node: Node, findings: list[Finding]) -> Iterator[Finding]:
+    explained = {each.user for each in findings if each.topic == "cuda"}
+    for user, probe in node.probes():
+        if _cuda_for(node, user) == "fails" and not explained & {None, user.name}:
+            yield unexplained(node, user, probe)
+
+
+def _cuda_for(node: Node, user: User) -> Cuda:
+    if not node.has_gpu:
+        return "not_expected"
+    if user.probe is None or (user.probe.stage == "shell" and user.probe.context == "ssh"):
+        return "unknown"
+    return "works" if user.probe.passed else "fails"
+
+
+def _cuda(node: Node, findings: list[Finding]) -> Cuda:
+    states = {_cuda_for(node, user) for user in node.seen.users}
+    if any(each.topic == "cuda" and not each.waived for each in findings):
+        return "fails"
+    worst_first: tuple[Cuda, ...] = ("fails", "unknown", "works", "not_expected")
+    return next((state for state in worst_first if state in states), "unknown")
+
+
+def _verdict(findings: list[Finding], cuda: Cuda) -> Verdict:
+    severities = {each.severity for each in findings if not each.waived}
+    if "fail" in severities:
+        return "fail"
+    if "unknown" in severities or cuda == "unknown":
+        return "unknown"
+    # A waiver can make a failure acceptable, but not make the node healthy.
+    return "warn" if "warn" in severities or cuda == "fails" else "ok"
+
+
+def _notes(node: Node) -> Iterator[str]:
+    if not node.seen.is_root:
+        yield "Without root, other users, their jobs and PAM's settings could not be seen."
+    if not node.wishes.users:
+        yield "gpuherd_users is not set, so only the connecting user was checked."
+    for user in node.seen.users:
+        if user.probe is None and node.has_gpu:
+            reason = "it has no account" if user.account is None else "that needs root"
+            yield f"CUDA was not started as {user.name}: {reason}."
+    for user, probe in node.probes():
+        for device in probe.devices:
+            if device.kernel == "in_use":
+                yield f"GPU {device.index} is in use, so the kernel test was skipped."
+        if probe.passed and all(device.kernel == "not_run" for device in probe.devices):
+            yield "A quick check runs no kernel."
+        if probe.pycuda_error and node.seen.pycuda:
+            yield f"PyCUDA does not load for {user.name}, so ctypes was used: {probe.pycuda_error}"
+
+
+def _user_result(node: Node, user: User) -> UserResult:
+    return UserResult(
+        name=user.name,
+        cuda=_cuda_for(node, user),
+        context=user.probe and user.probe.context,
+        backend=user.probe and user.probe.backend,
+        groups=user.session.groups if user.session else [],
+        environment=user.session.environment if user.session else {},
+    )
+
+
+def _platform(node: Node) -> Platform:
+    machine, toolkit = node.seen.machine, software.toolkit(node)
+    return Platform(
+        model=machine.model,
+        system=machine.system,
+        kernel=machine.kernel,
+        l4t=platforms.l4t_release(node.seen),
+        driver=node.seen.driver.version,
+        toolkit=toolkit.version if toolkit else None,
+    )
+
+
+def _with_waivers(findings: list[Finding], wishes: Wishes) -> list[Finding]:
+    return [each.model_copy(update={"waived": each.id in wishes.ignore}) for each in findings]
+
+
+def judge(contact: Contact, wishes: Wishes, failed_repairs: Sequence[Finding] = ()) -> NodeReport:
+    if contact.observation is None:
+        findings = _with_waivers([contact_rule.finding(contact), *failed_repairs], wishes)
+        return NodeReport(verdict="unknown", cuda="unknown", findings=findings)
+    node = Node(contact.observation, wishes)
+    if node.is_skipped:
+        note = "Skipped: no trace of an NVIDIA GPU or driver."
+        return NodeReport(verdict="skipped", cuda="not_expected", notes=[note])
+    findings = _rule_findings(node)
+    findings += _unexplained(node, findings)
+    root_was_needed = findings or any(not user.probe for user in node.seen.users)
+    if contact.error and root_was_needed:
+        findings.append(contact_rule.finding(contact))
+    findings = _with_waivers([*findings, *failed_repairs], wishes)
+    cuda = _cuda(node, findings)
+    probes = [probe for _, probe in node.probes()] + list(filter(None, [node.seen.root_probe]))
+    return NodeReport(
+        verdict=_verdict(findings, cuda),
+        cuda=cuda,
+        platform=_platform(node),
+        devices=max((probe.devices for probe in probes), key=len, default=[]),
+        users=[_user_result(node, user) for user in node.seen.users],
+        findings=findings,
+        notes=list(dict.fromkeys(_notes(node))),
+    )

@@ -1,0 +1,1 @@
+"""One function per cause. registry.py lists them."""

@@ -1,0 +1,88 @@
+"""Failures of CUDA itself, which the node's state does not predict."""
+
+import signal
+from collections.abc import Iterator
+
+from gpuherd.diagnosis.evidence import symptom
+from gpuherd.observation import Probe, User
+from gpuherd.reports.model import Finding
+from gpuherd.state import devices
+from gpuherd.state.node import Node
+
+DOING = {
+    "load": "loading libcuda",
+    "import": "importing PyCUDA",
+    "init": "starting CUDA",
+    "kernel": "running the kernel",
+    "done": "shutting CUDA down",
+}
+KERNEL_LOG = "read `dmesg | grep -iE 'nvrm|xid|nvgpu|gk20a'`"
+
+
+def hang(node: Node) -> Iterator[Finding]:
+    for user, probe in node.probes():
+        if probe.stage in DOING and probe.ending == "timeout":
+            yield Finding(
+                id="cuda.hang",
+                user=user.name,
+                fix="manual",
+                summary=f"CUDA hangs for {user.name} while {DOING[probe.stage]}",
+                evidence=[f"no answer in {node.wishes.probe_timeout} s", *probe.output],
+                advice=f"{KERNEL_LOG}; a stuck driver needs a reboot",
+            )
+
+
+def _how_it_ended(probe: Probe) -> str:
+    if probe.ending == "signalled":
+        names = {each.value: each.name for each in signal.Signals}
+        return f"killed by {names.get(probe.status or 0, probe.status)}"
+    return f"exit status {probe.status}" if probe.ending == "exited" else probe.ending
+
+
+def crash(node: Node) -> Iterator[Finding]:
+    for user, probe in node.probes():
+        if probe.stage in DOING and not probe.finished and probe.ending != "timeout":
+            yield Finding(
+                id="cuda.crash",
+                user=user.name,
+                fix="manual",
+                summary=f"CUDA crashes for {user.name} while {DOING[probe.stage]}",
+                evidence=[_how_it_ended(probe), *probe.output],
+                advice=f"{KERNEL_LOG}, and check that libcuda belongs to the loaded driver",
+            )
+
+
+def wrong_result(node: Node) -> Iterator[Finding]:
+    for user, probe in node.probes():
+        wrong = [device for device in probe.devices if device.kernel == "wrong"]
+        if wrong:
+            yield Finding(
+                id="cuda.wrong_result",
+                user=user.name,
+                fix="manual",
+                summary=f"the GPU computes wrong results for {user.name}",
+                evidence=[f"GPU {each.index} ({each.name}) failed the self-test" for each in wrong],
+                advice=f"keep jobs off the node, and {KERNEL_LOG}",
+            )
+
+
+def unexplained(node: Node, user: User, probe: Probe) -> Finding:
+    """Not in the registry: it is what remains when CUDA fails and no rule says why."""
+    driver, session = node.seen.driver, probe.session
+    stopped = [f"the probe stopped in stage {probe.stage}: {_how_it_ended(probe)}", *probe.output]
+    return Finding(
+        id="cuda.unexplained",
+        topic="cuda",
+        user=user.name,
+        fix="manual",
+        summary=f"CUDA fails for {user.name}, and no rule says why",
+        evidence=[
+            *(symptom(node, user.name, probe) if probe.finished else stopped),
+            f"libcuda: {probe.libcuda or 'not loaded'}",
+            f"modules: {' '.join(driver.loaded) or 'none'} {driver.version or ''}",
+            *(f"PCI {gpu.address}: driver {gpu.driver}" for gpu in node.seen.machine.pci_gpus),
+            *(each.device.describe() for each in devices.needed(node)),
+            *([f"groups: {' '.join(session.groups)}"] if session else []),
+        ],
+        advice=KERNEL_LOG,
+    )

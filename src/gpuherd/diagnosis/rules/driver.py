@@ -1,0 +1,106 @@
+"""The kernel driver, its device nodes and its library."""
+
+import posixpath
+import shlex
+from collections.abc import Iterator
+
+from gpuherd.diagnosis.evidence import symptoms
+from gpuherd.observation import Probe
+from gpuherd.reports.model import Finding, Fix
+from gpuherd.state import devices, driver
+from gpuherd.state.node import Node
+from gpuherd.text import listed
+
+
+def not_loaded(node: Node) -> Iterator[Finding]:
+    modules = driver.unloaded_modules(node)
+    # The setuid nvidia-modprobe loads them when a user first starts CUDA.
+    if not modules or node.cuda_works_for_all:
+        return
+    lines = [f"{line.file}: {' '.join(line.words)}" for line in driver.modprobe_lines(node)]
+    disabling = driver.disabling_lines(node)
+    advice = f"modprobe -a {' '.join(modules)}, now and at every boot"
+    if disabling:
+        advice = (
+            f"{disabling[0].file} forbids it; if that is not intended, remove the line, {advice}"
+        )
+    yield Finding(
+        id="driver.not_loaded",
+        fix="manual" if disabling else "auto",
+        summary=f"kernel module {listed(modules)} is not loaded",
+        evidence=[f"/sys/module/{modules[0]} does not exist", *lines, *symptoms(node)],
+        advice=advice,
+    )
+
+
+def _does_without(node: Node, probe: Probe, path: str) -> bool:
+    chose_gpus = probe.session and "CUDA_VISIBLE_DEVICES" in probe.session.environment
+    was_made_on_demand = path in probe.access
+    return was_made_on_demand or bool(
+        probe.proved if node.is_jetson else probe.passed and chose_gpus
+    )
+
+
+def nodes_missing(node: Node) -> Iterator[Finding]:
+    probes = [probe for _, probe in node.probes()]
+    paths = [
+        path
+        for path in devices.missing(node)
+        if not (probes and all(_does_without(node, probe, path) for probe in probes))
+    ]
+    if not paths or not driver.is_running(node):
+        return
+    can_recreate = all(devices.can_recreate(node, path) for path in paths)
+    advice = "nvidia-modprobe -c 0 -u, now and at every boot"
+    if not can_recreate:
+        advice = "the kernel announces no such device; read `dmesg` for the driver's error"
+    elif node.is_jetson:
+        advice = "reboot, or mknod each with the numbers in /sys/dev/char/*/uevent"
+    yield Finding(
+        id="driver.nodes_missing",
+        fix="auto" if can_recreate else "manual",
+        summary="the GPU's device nodes are missing",
+        evidence=[f"absent: {' '.join(paths)}", *symptoms(node)],
+        advice=advice,
+    )
+
+
+def _cannot_find_libcuda(probe: Probe) -> bool:
+    return bool(probe.error and probe.error.message.startswith("libcuda.so.1:"))
+
+
+def _libcuda_cure(node: Node) -> tuple[str, Fix, str]:
+    """The state, the kind of fix and the advice."""
+    library, packages = driver.libcuda_file(node), driver.libcuda_packages(node)
+    if library and driver.loader_knows_folder(node, library):
+        return f"{library.path} exists, but its link or cache entry does not", "auto", "ldconfig"
+    if library:
+        folder = posixpath.dirname(library.path)
+        state = f"{library.path} exists, but /etc/ld.so.conf.d does not name its folder"
+        command = f"echo {shlex.quote(folder)} >/etc/ld.so.conf.d/libcuda.conf && ldconfig"
+        if not library.trusted:
+            return state, "manual", f"make the library and its folders root's alone, then {command}"
+        return state, "auto", command
+    state = "the driver's folders hold no libcuda for this driver"
+    if packages:
+        return state, "auto", shlex.join(["apt-get", "install", "--reinstall", *packages])
+    source = "this L4T release's driver package" if node.is_jetson else "the NVIDIA driver"
+    return state, "manual", f"install {source} again"
+
+
+def libcuda_missing(node: Node) -> Iterator[Finding]:
+    probes = [probe for _, probe in node.probes() if probe.finished]
+    not_cached = "libcuda.so.1" not in node.seen.loader.cached
+    if any(map(_cannot_find_libcuda, probes)) if probes else not_cached:
+        state, fix, advice = _libcuda_cure(node)
+        if not not_cached:
+            path = node.seen.loader.cached["libcuda.so.1"]
+            state, fix = f"root can load {path}, but the user cannot", "manual"
+            advice = f"make it and its folders readable to all: see `namei -l {shlex.quote(path)}`"
+        yield Finding(
+            id="driver.libcuda_missing",
+            fix=fix,
+            summary="the loader cannot find libcuda.so.1",
+            evidence=[state, *symptoms(node)],
+            advice=advice,
+        )

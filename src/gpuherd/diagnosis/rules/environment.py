@@ -1,0 +1,68 @@
+"""The variables that a job's processes get."""
+
+from collections.abc import Iterator
+
+from gpuherd.diagnosis.evidence import symptom
+from gpuherd.reports.model import Finding
+from gpuherd.state import environment
+from gpuherd.state.node import Node
+from gpuherd.text import listed
+
+
+def missing(node: Node) -> Iterator[Finding]:
+    for user in node.seen.users:
+        session = user.rank_session
+        names = environment.not_found(node, session) if session else []
+        if session and names:
+            folders = environment.exports(node)
+            yield Finding(
+                id="env.missing",
+                user=user.name,
+                fix="auto",
+                summary=f"a remote command of {user.name} cannot find {listed(names)}",
+                evidence=[
+                    f"{name}={session.environment.get(name, '')}"
+                    for name in ("PATH", "LD_LIBRARY_PATH")
+                ],
+                advice=f"put {':'.join(folders.programs) or '/usr/bin'} on PATH and "
+                f"{':'.join(folders.libraries) or 'the libraries'} on LD_LIBRARY_PATH, "
+                "above the early return in ~/.bashrc",
+            )
+
+
+def hides_every_gpu(value: str, gpu_count: int) -> bool:
+    """CUDA reads the list up to its first invalid entry, and refuses one that repeats a GPU."""
+    if value.startswith(("GPU-", "MIG-")):
+        return False
+    indices = []
+    for entry in (word.strip() for word in value.split(",")):
+        if not (entry.isascii() and entry.isdigit() and len(entry) < 9 and int(entry) < gpu_count):
+            break
+        indices.append(int(entry))
+    return not indices or len(set(indices)) < len(indices)
+
+
+def visible_devices(node: Node) -> Iterator[Finding]:
+    gpu_count = max(len(node.seen.machine.pci_gpus), len(node.seen.driver.gpu_minors), 1)
+    for user, probe in node.probes():
+        value = probe.session.environment.get("CUDA_VISIBLE_DEVICES") if probe.session else None
+        if value is None or probe.session is None or not probe.refused:
+            continue
+        control = user.probe_with_all_devices
+        # The control runs no kernel, so it can clear only an error from the start of CUDA.
+        works_without = bool(control and control.passed and not probe.devices)
+        if works_without or hides_every_gpu(value, gpu_count):
+            sources = probe.session.visible_devices_sources
+            places = listed(each.split(": ")[0] for each in sources) if sources else None
+            yield Finding(
+                id="env.visible_devices",
+                user=user.name,
+                fix="manual",
+                summary=f"CUDA_VISIBLE_DEVICES={value!r} leaves {user.name} no GPU",
+                evidence=[
+                    *sources,
+                    *symptom(node, user.name, probe),
+                    *(["CUDA starts with the variable unset"] if works_without else []),
+                ],
+                advice=f"remove or correct it in {places or 'the setup line or start-up files'}",
+            )

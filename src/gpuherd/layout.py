@@ -1,0 +1,26 @@
+"""Where the Ansible content is: in a checkout, or in the collection that the wheel installs."""
+
+import os
+from pathlib import Path
+
+PACKAGE = Path(__file__).resolve().parent
+COLLECTION = PACKAGE.parent / "ansible_collections" / "gpuherd" / "cluster"
+IS_CHECKOUT = PACKAGE.parent.name == "src"
+CONTENT = PACKAGE.parents[1] if IS_CHECKOUT else COLLECTION
+
+
+def playbook(name: str) -> Path:
+    return CONTENT / "playbooks" / f"{name}.yml"
+
+
+def provisioning_sources() -> list[Path]:
+    """What decides the state that site.yml leaves on a node."""
+    return [CONTENT / "roles", PACKAGE / "plans", PACKAGE / "platforms"]
+
+
+def files_in(source: Path) -> list[Path]:
+    """Source files in a stable order. Links to folders are not followed."""
+    if source.is_file():
+        return [source]
+    found = (Path(folder, name) for folder, _, names in os.walk(source) for name in names)
+    return sorted(path for path in found if path.suffix != ".pyc")

@@ -1,0 +1,1 @@
+"""What each role entry point must do to a node, worked out from a fresh observation."""

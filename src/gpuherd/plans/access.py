@@ -1,0 +1,81 @@
+"""Plans of the gpu_access role."""
+
+import posixpath
+
+from gpuherd.observation import User
+from gpuherd.plans.model import HEADER, Plan, boot_script, script_text
+from gpuherd.state import devices
+from gpuherd.state.node import Node
+
+# Letters sort after digits, so this file has the last word over every numbered one.
+RULES_FILE = "/etc/udev/rules.d/zz-gpuherd.rules"
+AFTER = "gpuherd-driver.service nvidia-persistenced.service rc-local.service"
+
+
+def _managed(node: Node) -> list[devices.NeededNode]:
+    """Nodes open to all are neither narrowed nor pinned, and a site's restrictions stay."""
+    return [
+        each
+        for each in devices.needed(node)
+        if not each.is_open_to_all and devices.restriction(node, each) is None
+    ]
+
+
+def _rule(each: devices.NeededNode) -> str:
+    folder, name = posixpath.split(each.device.path)
+    match = f'KERNEL=="{name}"' if folder == "/dev" else f'ENV{{DEVNAME}}=="{each.device.path}"'
+    return f'{match}, GROUP="{each.wanted_group}", MODE="{each.wanted_mode:04o}"\n'
+
+
+def modes(node: Node) -> Plan:
+    managed = _managed(node)
+    closed = [each for each in managed if each.is_closed]
+    plan = Plan(
+        work={
+            "groups": sorted({each.wanted_group for each in closed}),
+            "nodes": [
+                {
+                    "path": each.device.path,
+                    "group": each.wanted_group,
+                    "mode": f"{each.wanted_mode:04o}",
+                }
+                for each in closed
+            ],
+        }
+    )
+    for group in plan.work["groups"]:
+        paths = " ".join(each.device.path for each in closed if each.wanted_group == group)
+        plan.changes.append(f"open {paths} to group {group}")
+    rules = "".join(_rule(each) for each in managed if not each.is_made_by_driver)
+    if rules:
+        plan.ensure_file(node, RULES_FILE, HEADER + rules)
+    has_script = boot_script("access") in node.seen.files.owned
+    if has_script or any(each.is_made_by_driver for each in closed):
+        script = script_text("access.sh")
+        plan.ensure_boot_script(node, "access", script, "GPU access for job users", AFTER)
+    return plan
+
+
+def groups(node: Node) -> Plan:
+    """A closed node counts for the group that it will get, so that a dry run shows that too."""
+    memberships = {
+        (user.name, each.wanted_group)
+        for user in node.seen.users
+        for each in devices.needed(node)
+        if not each.is_open_to_all
+        and devices.may_join(node, each.wanted_group)
+        and not (each.is_closed and devices.restriction(node, each))
+        and _is_outside(node, user, each)
+    }
+    return Plan(
+        work={"memberships": [{"user": user, "group": name} for user, name in sorted(memberships)]},
+        changes=[f"add {user} to group {name}" for user, name in sorted(memberships)],
+    )
+
+
+def _is_outside(node: Node, user: User, each: devices.NeededNode) -> bool:
+    if user.account is None:
+        return node.dry_run and node.can_create(user)
+    if user.account.uid in (0, each.device.uid):
+        return False
+    return each.wanted_group not in user.account.groups

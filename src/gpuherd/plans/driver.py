@@ -1,0 +1,53 @@
+"""Plans of the gpu_driver role."""
+
+import posixpath
+
+from gpuherd.plans.model import HEADER, Plan, boot_script, script_text
+from gpuherd.state import devices, driver
+from gpuherd.state.node import Node
+
+LOADER_FILE = "/etc/ld.so.conf.d/gpuherd-libcuda.conf"
+AFTER = "systemd-modules-load.service systemd-udev-trigger.service nvidia-persistenced.service"
+
+
+def module_and_nodes(node: Node) -> Plan:
+    plan, script = Plan(), boot_script("driver")
+    if driver.disabling_lines(node):
+        return plan
+    modules = driver.unloaded_modules(node)
+    absent = [path for path in devices.missing(node) if devices.can_recreate(node, path)]
+    announced = [path for path in absent if path in node.seen.registered_nodes]
+    needs_script = bool(modules) or absent != announced
+    if needs_script or script in node.seen.files.owned:
+        known = {*node.seen.driver.on_disk, *node.seen.driver.loaded}
+        names = " ".join(name for name in node.family.modules if name in known)
+        text = script_text("driver.sh", modules=names)
+        plan.ensure_boot_script(node, "driver", text, "GPU modules and device nodes", AFTER)
+    if needs_script:
+        plan.commands.append([script])
+    for path in announced:
+        # The kernel makes these again at every boot.
+        major, minor = node.seen.registered_nodes[path]
+        plan.commands.append(["mkdir", "-p", posixpath.dirname(path)])
+        plan.commands.append(["mknod", "-m", "600", path, "c", str(major), str(minor)])
+    plan.changes += [f"load module {name}" for name in modules]
+    plan.changes += [f"make {' '.join(absent)}"] if absent else []
+    return plan
+
+
+def loader(node: Node) -> Plan:
+    plan, library = Plan(), driver.libcuda_file(node)
+    if "libcuda.so.1" in node.seen.loader.cached:
+        return plan
+    if library is None:
+        packages = driver.libcuda_packages(node)
+        if not packages:
+            return plan
+        plan.ensure_packages(node, [], packages)
+    elif not driver.loader_knows_folder(node, library):
+        if not library.trusted:
+            return plan
+        plan.ensure_file(node, LOADER_FILE, f"{HEADER}{posixpath.dirname(library.path)}\n")
+    plan.commands.append(["ldconfig"])
+    plan.changes.append("run ldconfig")
+    return plan

@@ -1,0 +1,101 @@
+"""Plans of the user_env role."""
+
+import posixpath
+import re
+
+from gpuherd.errors import GpuherdError
+from gpuherd.observation import User
+from gpuherd.plans import shell_syntax
+from gpuherd.plans.model import HEADER, Plan
+from gpuherd.plans.software import SYSTEM_PATH
+from gpuherd.state import environment, software
+from gpuherd.state.node import Node
+from gpuherd.wishes import ACCOUNT_NAME
+
+C_SHELLS = ("csh", "tcsh")
+CSH_FOLDER = "/etc/csh/cshrc.d"
+NO_SHELL = ("nologin", "false")
+DEFAULT_PATH = f"{SYSTEM_PATH}:/usr/games"
+# Debian's bash.bashrc returns early, so its hook goes on top. zshenv sets PATH, so its goes last.
+HOOK_IS_ON_TOP = {"/etc/bash.bashrc": True, "/etc/zsh/zshenv": False, "/etc/zshenv": False}
+# /etc/environment has no quoting, and a colon would split a folder in two.
+PLAIN_FOLDER = re.compile(r"/[\w/.+@-]*", re.ASCII)
+
+
+def _shell(user: User) -> str:
+    return posixpath.basename(user.account.shell) if user.account else "bash"
+
+
+def _shell_users(node: Node) -> list[User]:
+    """A service account's jobs start no shell, so nothing would read its exports."""
+    return [
+        user
+        for user in node.seen.users
+        if (user.account or (node.dry_run and node.can_create(user)))
+        and _shell(user) not in NO_SHELL
+        and ACCOUNT_NAME.fullmatch(user.name)
+    ]
+
+
+def _ensure_block(plan: Plan, node: Node, path: str, block: str, on_top: bool) -> None:
+    if node.seen.files.blocks.get(path) != block:
+        plan.blocks.append({"path": path, "block": block, "on_top": on_top})
+        plan.changes.append(f"hook {path}")
+
+
+def _appended(current: str, folders: list[str]) -> str:
+    return ":".join(dict.fromkeys(filter(None, [*current.split(":"), *folders])))
+
+
+def _for_every_account(node: Node, exports: environment.Exports) -> str:
+    """dash reads no file for a remote command. Folders go last, to shadow nothing for others."""
+    site, toolkit = node.seen.files.site_search_paths, software.toolkit(node)
+    lines = [f'PATH="{_appended(site.get("PATH", DEFAULT_PATH), exports.programs)}"']
+    runtime = posixpath.basename(toolkit.libcudart or "") if toolkit else ""
+    if exports.libraries and runtime not in node.seen.loader.cached:
+        libraries = _appended(site.get("LD_LIBRARY_PATH", ""), exports.libraries)
+        lines.append(f'LD_LIBRARY_PATH="{libraries}"')
+    return "".join(f"{line}\n" for line in lines)
+
+
+def exports(node: Node) -> Plan:
+    plan, wanted, users = Plan(), environment.exports(node), _shell_users(node)
+    for folder in wanted.programs + wanted.libraries:
+        if not PLAIN_FOLDER.fullmatch(folder):
+            raise GpuherdError(f"cannot put {folder!r} on a search path")
+    has_exports = any(path.startswith("/etc/gpuherd/env/") for path in node.seen.files.owned)
+    if not users or (wanted == environment.Exports() and not has_exports):
+        return plan
+    for user in users:
+        stem = f"/etc/gpuherd/env/{user.name}"
+        plan.ensure_file(node, f"{stem}.sh", shell_syntax.for_sh(wanted))
+        if _shell(user) in C_SHELLS:
+            plan.ensure_file(node, f"{stem}.csh", shell_syntax.for_csh(wanted))
+    plan.ensure_file(node, "/etc/gpuherd/env.sh", shell_syntax.SH_DISPATCHER)
+    plan.ensure_file(node, "/etc/profile.d/gpuherd.sh", HEADER + shell_syntax.SH_HOOK)
+    for path, on_top in HOOK_IS_ON_TOP.items():
+        if path in node.seen.files.blocks:
+            _ensure_block(plan, node, path, shell_syntax.SH_HOOK, on_top)
+    shells = {_shell(user) for user in users}
+    if shells.intersection(C_SHELLS):
+        plan.ensure_file(node, "/etc/gpuherd/env.csh", shell_syntax.CSH_DISPATCHER)
+        folder = "/etc/profile.d" if CSH_FOLDER in node.seen.files.absent_folders else CSH_FOLDER
+        plan.ensure_file(node, f"{folder}/gpuherd.csh", HEADER + shell_syntax.CSH_HOOK)
+    if shells.difference(environment.SHELLS_WITH_START_UP_FILE) and wanted.programs:
+        _ensure_block(plan, node, "/etc/environment", _for_every_account(node, wanted), False)
+    return plan
+
+
+def dotfiles(node: Node) -> Plan:
+    """Hook a user's own file on request, or where the system's hooks fall short."""
+    policy, hooks = node.wishes.user_env_dotfiles, []
+    system_is_hooked = not exports(node).changes
+    for user in _shell_users(node):
+        if user.account is None or _shell(user) not in environment.SHELLS_WITH_START_UP_FILE:
+            continue
+        session = user.rank_session
+        falls_short = system_is_hooked and session and environment.not_found(node, session)
+        if policy == "always" or (policy == "auto" and falls_short):
+            block = shell_syntax.CSH_HOOK if _shell(user) in C_SHELLS else shell_syntax.SH_HOOK
+            hooks.append({"user": user.name, "block": block})
+    return Plan(work={"hooks": hooks})

@@ -1,0 +1,59 @@
+"""Plans of the cuda_toolkit, mpi and pycuda roles. What a node already has is adopted as it is."""
+
+from gpuherd.errors import GpuherdError
+from gpuherd.plans.model import Plan
+from gpuherd.state import software
+from gpuherd.state.node import Node
+from gpuherd.text import version_key
+
+# By the oldest Python that each serves. Later ones pin a NumPy that Python 3.6 cannot build.
+PYCUDA_SINCE_PYTHON = {
+    (0,): "pycuda==2019.1.2",
+    (3, 6): "pycuda==2020.1",
+    (3, 8): "pycuda>=2022.2.2",
+}
+PYCUDA_BUILD_PACKAGES = ["g++", "python3-dev", "python3-numpy", "python3-venv"]
+SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+
+def toolkit(node: Node) -> Plan:
+    plan = Plan()
+    if software.lacks_toolkit(node):
+        version = software.toolkit_version_to_install(node)
+        if version is None:
+            raise GpuherdError("cannot tell which toolkit fits: set cuda_toolkit_version")
+        damaged = software.installed_toolkit_packages(node, version)
+        plan.ensure_packages(node, [software.toolkit_package(version)], damaged)
+    return plan
+
+
+def link(node: Node) -> Plan:
+    wanted = software.wrong_link(node)
+    if wanted is None or software.link_is_a_folder(node):
+        return Plan(work={"target": None})
+    return Plan(work={"target": wanted.root}, changes=[f"link {software.LINK} to {wanted.root}"])
+
+
+def mpi(node: Node) -> Plan:
+    plan = Plan()
+    if software.lacks_mpi(node):
+        damaged = [name for name in ["openmpi-bin"] if name in node.seen.packages.installed]
+        plan.ensure_packages(node, list(software.MPI_PACKAGES), damaged)
+    return plan
+
+
+def pycuda(node: Node) -> Plan:
+    declared, versions = node.wishes.pycuda_version, node.seen.pycuda.values()
+    has_one = declared in versions if declared else bool(versions or node.wishes.probe_python)
+    if has_one:
+        return Plan(work={"requirement": None})
+    python = version_key(node.seen.machine.python)
+    fitting = [name for since, name in PYCUDA_SINCE_PYTHON.items() if since <= python][-1]
+    requirement = f"pycuda=={declared}" if declared else fitting
+    chosen = software.toolkit(node)
+    # PyCUDA's build finds the toolkit through nvcc, which sudo's PATH lacks.
+    path = f"{chosen.root if chosen else software.LINK}/bin:{SYSTEM_PATH}"
+    plan = Plan(work={"requirement": requirement, "path": path})
+    plan.ensure_packages(node, PYCUDA_BUILD_PACKAGES, [])
+    plan.changes.append(f"install {requirement} in /opt/gpuherd/pycuda")
+    return plan

@@ -1,0 +1,90 @@
+"""Observing a node so that whatever goes wrong comes back as data."""
+
+import contextlib
+import os
+import re
+import signal
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ansible.errors import AnsibleConnectionFailure, AnsibleError
+from pydantic import ValidationError
+
+from gpuherd.diagnosis.contact import cause_of
+from gpuherd.observation import Contact, Observation
+from gpuherd.play.task import Task
+from gpuherd.wishes import Wishes, explain
+
+BECOME_FAILED = re.compile(
+    r"(Missing|Incorrect) \w+ password|privilege escalation prompt|password is required"
+    r"|not in the sudoers|not allowed to (run|execute)|may not run sudo|must have a tty"
+    r"|sudo: (command )?not found|become (plugin|success)"
+)
+SECONDS_BESIDE_PROBES = 180
+PROBES_PER_USER = 3
+
+
+class OutOfTime(BaseException):
+    """Not an Exception, which Ansible would catch and retry."""
+
+
+@contextlib.contextmanager
+def _time_limit(seconds: int) -> Iterator[None]:
+    def expire(*_: object) -> None:
+        _end_own_children()
+        raise OutOfTime
+
+    previous = signal.signal(signal.SIGALRM, expire)
+    signal.alarm(seconds)
+    try:
+        yield
+    finally:
+        signal.alarm(0)
+        signal.signal(signal.SIGALRM, previous)
+
+
+def _end_own_children() -> None:
+    """This worker's only children are the ssh processes that wait for the node."""
+    for listing in Path("/proc/self/task").glob("*/children"):
+        for pid in listing.read_text().split():
+            with contextlib.suppress(OSError):
+                os.kill(int(pid), signal.SIGKILL)
+
+
+def _attempt(task: Task, arguments: dict[str, Any]) -> Contact:
+    probes = PROBES_PER_USER * max(len(arguments["users"]), 1) + 1
+    seconds = SECONDS_BESIDE_PROBES + probes * arguments["timeout"]
+    try:
+        with _time_limit(seconds):
+            result = task.run_module("gpu_node_info", arguments)
+        if "observation" in result:
+            return Contact(observation=Observation.model_validate(result["observation"]))
+        parts = (result.get(key) for key in ("msg", "module_stdout", "module_stderr"))
+        error = "\n".join(str(part)[-4000:] for part in parts if part)
+    except OutOfTime:
+        return Contact(error=f"no answer in {seconds} s", error_kind="timeout")
+    except ValidationError as invalid:
+        return Contact(error=f"invalid observation: {explain(invalid)}", error_kind="module")
+    except AnsibleError as failure:
+        error = str(failure)[-4000:].encode(errors="replace").decode()
+        is_connection = isinstance(failure, AnsibleConnectionFailure) or "ssh" in error.lower()
+        if is_connection and not BECOME_FAILED.search(error):
+            return Contact(error=error, error_kind="connection")
+    return Contact(error=error, error_kind="become" if BECOME_FAILED.search(error) else "module")
+
+
+def observe(task: Task, wishes: Wishes, depth: str) -> Contact:
+    arguments = {
+        "users": [user.model_dump(exclude={"create"}, exclude_none=True) for user in wishes.users],
+        "depth": depth,
+        "timeout": wishes.probe_timeout,
+        "python": wishes.probe_python,
+    }
+    contact = _attempt(task, arguments)
+    if contact.error and cause_of(contact).worth_retrying:
+        contact = _attempt(task, arguments)
+    if contact.error_kind == "become":
+        task.give_up_become()
+        contact.observation = _attempt(task, arguments).observation
+    return contact

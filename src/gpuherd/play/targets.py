@@ -1,0 +1,45 @@
+"""Which hosts a play is for, and what is wished for each. Bad input stops here."""
+
+from functools import cache
+
+from gpuherd import wishes
+from gpuherd.errors import InputError
+from gpuherd.play.task import Task, plain
+from gpuherd.wishes import RunOptions, Wishes
+
+
+def select(task: Task) -> list[str]:
+    if not task.variables["groups"]["all"]:
+        raise InputError("the inventory has no hosts")
+
+    @cache
+    def matching(pattern: str) -> frozenset[str]:
+        hosts = task.hosts_matching(pattern)
+        if not hosts:
+            raise InputError(f"gpuherd_hosts: {pattern!r} matches no host")
+        return frozenset(hosts)
+
+    def is_target(host: str) -> bool:
+        pattern = task.values(["gpuherd_hosts"], host).get("gpuherd_hosts", "all")
+        words = pattern if isinstance(pattern, list) else [pattern]
+        return host in matching(",".join(map(str, words)))
+
+    targets = list(filter(is_target, plain(task.variables["ansible_play_hosts_all"])))
+    if not targets:
+        raise InputError("no host is both in --limit and in gpuherd_hosts")
+    return targets
+
+
+def run_options(task: Task) -> RunOptions:
+    return wishes.parse(RunOptions, task.values(wishes.variable_names(RunOptions)))
+
+
+def wishes_for(task: Task, host: str, options: RunOptions) -> Wishes:
+    try:
+        wishes.refuse_misspelt(task.variables_of(host))
+        result = wishes.parse(Wishes, task.values(wishes.variable_names(Wishes), host))
+    except InputError as error:
+        raise InputError(f"{error}, for host {host}") from None
+    if options.only_users:
+        result.users = [result.user(name) for name in dict.fromkeys(options.only_users)]
+    return result

@@ -1,0 +1,80 @@
+"""One call of the action on one host. All use of Ansible's own objects is here."""
+
+import json
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from ansible import constants
+from ansible.errors import AnsibleError
+
+from gpuherd.errors import InputError
+from gpuherd.play.journal import Journal
+
+
+def plain(value: Any) -> Any:
+    """A copy in built-in types, without Ansible's wrappers or text that is not valid Unicode."""
+    if isinstance(value, Mapping):
+        return {plain(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    copy = json.loads(json.dumps(value, default=str))
+    return copy.encode(errors="replace").decode() if isinstance(copy, str) else copy
+
+
+class Task:
+    def __init__(self, action: Any, variables: dict[str, Any]) -> None:
+        self._action = action
+        self.variables = variables
+        self.arguments: dict[str, Any] = plain(action._task.args)
+        self.host: str = plain(variables["inventory_hostname"])
+        self.is_dry_run: bool = bool(action._task.check_mode)
+        self.journal = Journal(Path(constants.DEFAULT_LOCAL_TMP, "gpuherd"))
+        self.facts: dict[str, Any] = {}
+
+    def values(self, names: Iterable[str], host: str | None = None) -> dict[str, Any]:
+        """The variables that are set: this task's, or another host's in the inventory."""
+        source = self.variables_of(host) if host else self.variables
+        found = {}
+        for name in names:
+            try:
+                if name in source:
+                    found[name] = plain(self._action._templar.template(source[name]))
+            except AnsibleError as error:
+                raise InputError(f"{name}: {error}") from error
+        return found
+
+    def variables_of(self, host: str) -> Mapping[str, Any]:
+        variables: Mapping[str, Any] = self.variables["hostvars"][host]
+        return variables
+
+    def hosts_matching(self, pattern: str) -> list[str]:
+        action = self._action
+        lookup = action._shared_loader_obj.lookup_loader.get(
+            "ansible.builtin.inventory_hostnames", loader=action._loader, templar=action._templar
+        )
+        return list(plain(lookup.run([pattern], self.variables)))
+
+    def run_module(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
+        in_collection = type(self._action).__module__.startswith("ansible_collections.")
+        result = plain(
+            self._action._execute_module(
+                module_name=f"gpuherd.cluster.{name}" if in_collection else name,
+                module_args=arguments,
+                task_vars=self.variables,
+            )
+        )
+        # Keeping the discovered interpreter saves every later task two remote calls.
+        key = "discovered_interpreter_python"
+        if key in result.get("ansible_facts", {}):
+            self.facts[key] = result["ansible_facts"][key]
+        return dict(result)
+
+    def give_up_become(self) -> None:
+        self._action._connection.set_become_plugin(None)
+
+    def show(self, text: str) -> None:
+        self._action._display.display(text)
+
+    def warn(self, text: str) -> None:
+        self._action._display.warning(f"{self.host}: {text}")

@@ -1,0 +1,83 @@
+"""The one report model. docs/report.schema.json is generated from it."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from gpuherd.observation import Device
+from gpuherd.text import Line
+
+Verdict = Literal["ok", "warn", "fail", "unknown", "skipped"]
+Severity = Literal["fail", "warn", "unknown"]
+Fix = Literal["auto", "reboot", "manual"]
+Cuda = Literal["works", "fails", "unknown", "not_expected"]
+Topic = Literal["cuda", "launch", "node"]
+Action = Literal["check", "repair", "provision"]
+
+
+class Finding(BaseModel):
+    id: str
+    severity: Severity = "fail"
+    topic: Topic = Field(
+        default="node",
+        description="cuda: CUDA does not start. launch: jobs cannot be built or launched.",
+    )
+    user: Line | None = None
+    fix: Fix
+    summary: Line
+    evidence: list[Line]
+    advice: Line
+    waived: bool = Field(default=False, description="Named in gpuherd_ignore, and not counted.")
+
+
+class UserResult(BaseModel):
+    name: Line
+    cuda: Cuda
+    context: str | None = None
+    backend: str | None = None
+    groups: list[Line] = []
+    environment: dict[Line, str] = Field(default={}, description="CUDA, MPI and path variables.")
+
+
+class Platform(BaseModel):
+    model: Line | None
+    system: Line | None
+    kernel: Line
+    l4t: Line | None
+    driver: Line | None
+    toolkit: Line | None
+
+
+class NodeReport(BaseModel):
+    verdict: Verdict
+    cuda: Cuda = Field(description="works only if it does for every job user.")
+    platform: Platform | None = None
+    devices: list[Device] = []
+    users: list[UserResult] = []
+    findings: list[Finding] = []
+    notes: list[Line] = Field(default=[], description="What was not tested, and why.")
+    findings_before: list[Finding] = Field(default=[], description="Before repair or provision.")
+    changes: list[Line] = Field(default=[], description="Made, or in a dry run, to be made.")
+
+
+class Report(BaseModel):
+    format: Literal[1] = 1
+    action: Action
+    dry_run: bool = False
+    limit: Line | None = Field(default=None, description="The --limit pattern, if one was given.")
+    created: datetime
+    nodes: dict[str, NodeReport]
+
+    def with_verdict(self, verdict: Verdict) -> list[str]:
+        return [name for name, node in self.nodes.items() if node.verdict == verdict]
+
+    @property
+    def exit_status(self) -> int:
+        if self.with_verdict("fail"):
+            return 1
+        none_judged = len(self.with_verdict("skipped")) == len(self.nodes)
+        return 3 if self.with_verdict("unknown") or none_judged else 0
+
+    def to_json(self) -> str:
+        return self.model_dump_json(indent=2) + "\n"

@@ -1,0 +1,140 @@
+"""The report for people: the answer first, then nodes grouped by what they share."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+from ClusterShell.NodeSet import NodeSet
+from rich.text import Text
+
+from gpuherd.reports.model import Finding, NodeReport, Report
+from gpuherd.text import counted, listed, one_line
+
+# Anything else would be read as a range or an operator.
+PLAIN_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*")
+COLOURS = {"fail": "red", "warn": "yellow", "unknown": "magenta"}
+SECTIONS: dict[str, Callable[[Finding], bool]] = {
+    "CUDA problems": lambda each: each.topic == "cuda" and each.severity != "unknown",
+    "Launch problems": lambda each: each.topic == "launch" and each.severity != "unknown",
+    "Other problems": lambda each: each.topic == "node" and each.severity != "unknown",
+    "Could not be judged": lambda each: each.severity == "unknown",
+}
+
+
+@dataclass
+class Group:
+    finding: Finding
+    nodes: list[str]
+
+
+def fold(names: Iterable[str]) -> str:
+    plain, odd = [], []
+    for name in names:
+        (plain if PLAIN_NAME.fullmatch(name) else odd).append(one_line(name))
+    return ",".join(filter(None, [str(NodeSet.fromlist(plain)), *odd]))
+
+
+def headline(report: Report) -> str:
+    states = [node.cuda for node in report.nodes.values() if node.cuda != "not_expected"]
+    if not states:
+        return "No GPU node was found."
+    unknown = f"; {states.count('unknown')} not known" if "unknown" in states else ""
+    return f"CUDA works on {states.count('works')} of {counted(len(states), 'node')}{unknown}."
+
+
+def _groups(report: Report, pick: Callable[[NodeReport], Iterable[Finding]]) -> list[Group]:
+    groups: dict[tuple[str, ...], Group] = {}
+    for name, node in report.nodes.items():
+        for finding in pick(node):
+            key = (finding.id, finding.summary, finding.fix, finding.advice)
+            groups.setdefault(key, Group(finding, [])).nodes.append(name)
+    return list(groups.values())
+
+
+def _section(title: str, lines: list[Text]) -> list[Text]:
+    return [Text(), Text(title, "bold"), *lines] if lines else []
+
+
+def _title(group: Group) -> Text:
+    finding = group.finding
+    return Text.assemble(
+        "  ",
+        (fold(group.nodes), "bold"),
+        "  ",
+        (finding.id, COLOURS[finding.severity]),
+        f"  {finding.summary}",
+    )
+
+
+def _in_full(group: Group) -> Iterator[Text]:
+    yield _title(group)
+    source = f"{one_line(group.nodes[0])}: " if len(group.nodes) > 1 else ""
+    for line in group.finding.evidence:
+        yield Text(f"      {source}{line}", "dim")
+    yield Text(f"      fix ({group.finding.fix}): {group.finding.advice}")
+
+
+def _shared_lines(report: Report, pick: Callable[[NodeReport], list[str]]) -> list[Text]:
+    nodes_of: dict[str, list[str]] = defaultdict(list)
+    for name, node in report.nodes.items():
+        for line in pick(node):
+            nodes_of[line].append(name)
+    return [
+        Text.assemble("  ", (fold(names), "bold"), f"  {line}") for line, names in nodes_of.items()
+    ]
+
+
+def _working(node: NodeReport) -> list[str]:
+    if node.cuda != "works":
+        return []
+    names = [device.name for device in node.devices]
+    gpus = ", ".join(f"{names.count(name)} x {name}" for name in dict.fromkeys(names))
+    users = listed(f"{user.name} ({user.context}, {user.backend})" for user in node.users)
+    return [f"{gpus}, as {users}"]
+
+
+def _left(report: Report) -> str:
+    return "What needs a person" if report.dry_run else "What is left"
+
+
+def _problems(report: Report) -> list[Text]:
+    def is_left(finding: Finding) -> bool:
+        return not finding.waived and not (report.dry_run and finding.fix == "auto")
+
+    groups = _groups(report, lambda node: filter(is_left, node.findings))
+    prefix = "" if report.action == "check" else f"{_left(report)}: "
+    lines = []
+    for title, belongs in SECTIONS.items():
+        details = [line for each in groups if belongs(each.finding) for line in _in_full(each)]
+        lines += _section(prefix + title, details)
+    return lines
+
+
+def _outcome(report: Report) -> list[Text]:
+    if report.action == "check":
+        return _problems(report)
+    nothing = [Text("  nothing")]
+    before = _groups(
+        report, lambda node: (each for each in node.findings_before if not each.waived)
+    )
+    changes = _shared_lines(report, lambda node: node.changes)
+    return [
+        *_section("What was wrong", [_title(group) for group in before] or nothing),
+        *_section("What would change" if report.dry_run else "What changed", changes or nothing),
+        *(_problems(report) or _section(_left(report), nothing)),
+    ]
+
+
+def render(report: Report) -> Text:
+    waived = _groups(report, lambda node: (each for each in node.findings if each.waived))
+    lines = [Text(headline(report), "bold green" if report.exit_status == 0 else "bold")]
+    if report.with_verdict("fail"):
+        lines.append(Text(f"Failing: {fold(report.with_verdict('fail'))}", "red"))
+    if report.limit:
+        lines.append(Text(f"Only the nodes in --limit {report.limit} were seen."))
+    lines += _section("CUDA works", _shared_lines(report, _working))
+    lines += _outcome(report)
+    lines += _section("Waived", [_title(group) for group in waived])
+    lines += _section("Notes", _shared_lines(report, lambda node: node.notes))
+    return Text("\n").join(lines)

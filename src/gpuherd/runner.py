@@ -1,0 +1,168 @@
+"""Running a playbook on ansible-runner, with its unsafe defaults undone."""
+
+import contextlib
+import json
+import os
+import re
+import shlex
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import ansible_runner
+
+from gpuherd import ansible_settings, layout
+from gpuherd.errors import GpuherdError, InputError
+from gpuherd.reports.model import Report
+from gpuherd.text import one_line
+
+Event = dict[str, Any]
+
+# The Ansible beside this package, whatever PATH holds, and no module from the current folder.
+START_ANSIBLE = (
+    "import sys; sys.path = [each for each in sys.path if each]; sys.argv[0] = 'ansible-playbook'; "
+    "from ansible.cli.playbook import main; main()"
+)
+# Nobody sees the terminal that Ansible runs on, so a question there would wait for ever.
+ANSWERS = {
+    r"\(yes/no[^)]*\)\? ?$": "no",
+    r"(?i)(passphrase|password|PIN)[^\n]*: ?$": "",
+}
+
+
+@dataclass
+class Invocation:
+    playbook: str
+    arguments: list[str] = field(default_factory=list)
+    # Passwords, by the start of the argument that names a file with one.
+    passwords: dict[str, str] = field(default_factory=dict)
+    variables: dict[str, Any] = field(default_factory=dict)
+
+
+def _pipe(folder: Path, text: str) -> str:
+    """A named pipe that gives the text to its reader, and keeps it off the disk."""
+    path = Path(tempfile.mkdtemp(dir=folder), "pipe")
+    os.mkfifo(path, 0o600)
+
+    def serve() -> None:
+        with contextlib.suppress(OSError):
+            descriptor = os.open(path, os.O_WRONLY)
+            with os.fdopen(descriptor, "w", encoding="utf-8") as pipe:
+                pipe.write(text)
+
+    threading.Thread(target=serve, daemon=True).start()
+    return str(path)
+
+
+def _command(invocation: Invocation, folder: Path) -> list[str]:
+    variables = folder / "variables.json"
+    report_file = {"gpuherd_report_file": str(folder / "report.json")}
+    variables.write_text(json.dumps(invocation.variables | report_file))
+    command = [sys.executable, "-c", START_ANSIBLE, *invocation.arguments]
+    for option, password in invocation.passwords.items():
+        command.append(option + _pipe(folder, password))
+    return [*command, f"--extra-vars=@{variables}", str(layout.playbook(invocation.playbook))]
+
+
+@contextlib.contextmanager
+def _private_folder() -> Iterator[Path]:
+    in_memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
+    with tempfile.TemporaryDirectory(prefix="gpuherd-", dir=in_memory) as name:
+        try:
+            yield Path(name)
+        finally:
+            for socket in Path(name).glob("ssh/*"):
+                close = ["ssh", "-F", "none", "-O", "exit", "-S", str(socket), "unused"]
+                subprocess.run(close, capture_output=True, stdin=subprocess.DEVNULL)
+
+
+class _Listener:
+    """Passes events on for progress, and keeps what explains a run that ends with no report."""
+
+    def __init__(self, on_event: Callable[[Event], None]) -> None:
+        self._on_event = on_event
+        self._lines: list[str] = []
+        self._refusal: GpuherdError | None = None
+
+    def __call__(self, event: Event) -> bool:
+        data = event.get("event_data", {})
+        if event["event"] in ("verbose", "error"):
+            self._lines = [*self._lines, *event.get("stdout", "").splitlines()][-200:]
+        if event["event"] == "runner_on_failed":
+            result = data.get("res", {})
+            kind = InputError if result.get("exit_status") == 2 else GpuherdError
+            self._refusal = kind(one_line(str(result.get("msg", "a task failed"))))
+        self._on_event(event)
+        # False keeps the event, with its task's arguments and result, from being stored.
+        return False
+
+    def explain(self) -> GpuherdError:
+        if self._refusal:
+            return self._refusal
+        text = " ".join(filter(None, map(one_line, self._lines)))
+        error = re.search(r"(?:ERROR!|\[ERROR\]:|ansible-playbook: error:) (.*)", text)
+        if error:
+            return InputError(one_line(re.split(r" usage: | Origin: ", error.group(1))[0]))
+        return GpuherdError(f"Ansible ended without a report: {text[-300:]}")
+
+
+def _configure(invocation: Invocation, folder: Path) -> Any:
+    environment = ansible_settings.environment(control_sockets=folder / "ssh")
+    (folder / "args").write_text(shlex.join(_command(invocation, folder)))
+    config = ansible_runner.RunnerConfig(
+        private_data_dir=str(folder),
+        # Ansible then finds ./ansible.cfg and relative paths, as it would from the shell.
+        project_dir=os.getcwd(),
+        envvars=environment,
+        passwords=dict(ANSWERS),
+        settings={"suppress_output_file": True, "pexpect_timeout": 0.2},
+        fact_cache_type=None,
+        quiet=True,
+    )
+    config.prepare()
+    if "ANSIBLE_HOST_KEY_CHECKING" not in os.environ:
+        del config.env["ANSIBLE_HOST_KEY_CHECKING"]
+    return config
+
+
+def run(invocation: Invocation, on_event: Callable[[Event], None]) -> Report:
+    listener, interrupted = _Listener(on_event), threading.Event()
+    with _private_folder() as folder:
+        config = _configure(invocation, folder)
+
+        def forget_command(status: dict[str, Any], **_: object) -> None:
+            # The runner has just stored its command line and the whole environment.
+            if status["status"] == "running":
+                Path(config.artifact_dir, "command").unlink()
+                (folder / "args").unlink()
+
+        with _signals_setting(interrupted):
+            ansible_runner.Runner(
+                config,
+                event_handler=listener,
+                status_handler=forget_command,
+                cancel_callback=interrupted.is_set,
+            ).run()
+        if interrupted.is_set():
+            raise KeyboardInterrupt
+        if not (folder / "report.json").exists():
+            raise listener.explain()
+        return Report.model_validate_json((folder / "report.json").read_bytes())
+
+
+@contextlib.contextmanager
+def _signals_setting(flag: threading.Event) -> Iterator[None]:
+    """Ansible runs in a session of its own, so only the runner can stop it."""
+    numbers = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    previous = [signal.signal(number, lambda *_: flag.set()) for number in numbers]
+    try:
+        yield
+    finally:
+        for number, handler in zip(numbers, previous, strict=True):
+            signal.signal(number, handler)

@@ -1,0 +1,61 @@
+"""One node: what was seen on it, and what is wished for it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from gpuherd import platforms
+from gpuherd.observation import Observation, Probe, Session, User
+from gpuherd.wishes import Wishes
+
+
+@dataclass(frozen=True)
+class Node:
+    seen: Observation
+    wishes: Wishes
+    # In a dry run, plans also cover the accounts that earlier steps would have made.
+    dry_run: bool = False
+
+    @cached_property
+    def family(self) -> platforms.Family:
+        return platforms.family(self.seen)
+
+    @property
+    def is_jetson(self) -> bool:
+        return platforms.is_jetson(self.seen)
+
+    @property
+    def has_gpu(self) -> bool:
+        """Any trace counts: a GPU that fell off the bus must not turn the node into a skip."""
+        if self.wishes.node_type != "auto":
+            return self.wishes.node_type == "gpu"
+        seen = self.seen
+        return bool(
+            self.is_jetson
+            or seen.machine.pci_gpus
+            or seen.driver.loaded
+            or seen.driver.on_disk
+            or seen.loader.libcuda_files
+            or "libcuda.so.1" in seen.loader.cached
+            or any(node.path.startswith("/dev/nv") for node in seen.device_nodes)
+            or any(probe.libcuda for _, probe in self.probes())
+        )
+
+    @property
+    def is_skipped(self) -> bool:
+        return not self.has_gpu and self.wishes.node_type != "head"
+
+    def probes(self) -> Iterator[tuple[User, Probe]]:
+        return ((user, user.probe) for user in self.seen.users if user.probe)
+
+    def rank_sessions(self) -> list[Session]:
+        return [user.rank_session for user in self.seen.users if user.rank_session]
+
+    @property
+    def cuda_works_for_all(self) -> bool:
+        return all(user.probe and user.probe.passed for user in self.seen.users)
+
+    def can_create(self, user: User) -> bool:
+        """A failed look-up must not give a directory's user a local twin."""
+        wanted = self.wishes.user(user.name).create and self.wishes.mode("users") == "manage"
+        return wanted and user.account is None and user.lookup_error is None

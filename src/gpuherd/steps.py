@@ -1,0 +1,48 @@
+"""The role entry points that change a node, in the one order in which they ever run."""
+
+from enum import Enum
+
+from gpuherd.catalogue import Part
+
+
+class Step(str, Enum):
+    """The value is role/entry point."""
+
+    ACCOUNTS = "job_users/accounts"
+    DEVICES = "gpu_driver/devices"
+    LOADER = "gpu_driver/loader"
+    MODES = "gpu_access/modes"
+    GROUPS = "gpu_access/groups"
+    TOOLKIT = "cuda_toolkit/install"
+    LINK = "cuda_toolkit/link"
+    MPI = "mpi/install"
+    EXPORTS = "user_env/exports"
+    DOTFILES = "user_env/dotfiles"
+    PYCUDA = "pycuda/install"
+
+    @property
+    def role(self) -> str:
+        return self.value.split("/")[0]
+
+    @property
+    def entry_point(self) -> str:
+        return self.value.split("/")[1]
+
+    @property
+    def part(self) -> Part:
+        return PART_OF_ROLE[self.role]
+
+    @property
+    def needs_gpu(self) -> bool:
+        return self.part in ("driver", "access", "pycuda")
+
+
+PART_OF_ROLE: dict[str, Part] = {
+    "job_users": "users",
+    "gpu_driver": "driver",
+    "gpu_access": "access",
+    "cuda_toolkit": "toolkit",
+    "mpi": "mpi",
+    "user_env": "env",
+    "pycuda": "pycuda",
+}

@@ -1,0 +1,35 @@
+"""Making text from nodes safe to show."""
+
+import re
+from collections.abc import Iterable
+from typing import Annotated
+
+from pydantic import BeforeValidator
+
+MAX_LENGTH = 1000
+COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
+
+
+def one_line(text: str) -> str:
+    """Control characters could move a terminal's cursor or forge a line of the report."""
+    words = " ".join(COLOUR_CODE.sub("", text[: MAX_LENGTH * 4]).split())
+    printable = "".join(each if each.isprintable() else "?" for each in words)
+    return printable if len(printable) <= MAX_LENGTH else printable[: MAX_LENGTH - 3] + "..."
+
+
+Line = Annotated[
+    str, BeforeValidator(lambda value: one_line(value) if isinstance(value, str) else value)
+]
+
+
+def listed(words: Iterable[str]) -> str:
+    *most, last = words
+    return f"{', '.join(most)} and {last}" if most else last
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def version_key(version: str | None) -> tuple[int, ...]:
+    return tuple(int(number) for number in re.findall(r"\d+", version or ""))
