@@ -1,0 +1,13 @@
+---
+- name: Take one step, and survive its failure
+  when: __gpuherd_step.name in __gpuherd_node.steps
+  block:
+    - name: Run the role's entry point
+      ansible.builtin.include_role:
+        name: "{{ __gpuherd_step.role }}"
+        tasks_from: "{{ __gpuherd_step.entry }}"
+  rescue:
+    - name: Record the failure
+      gpuherd_controller:
+        call: record_failure
+        step: "{{ __gpuherd_step.name }}"

@@ -1,0 +1,16 @@
+---
+- name: Plan the toolkit
+  gpuherd_controller:
+    call: plan
+    step: cuda_toolkit/install
+    users: "{{ cuda_toolkit_users }}"
+  become: true
+  register: __cuda_toolkit_plan
+
+- name: Install the toolkit
+  ansible.builtin.include_role:
+    name: gpuherd_common
+    tasks_from: apply
+  vars:
+    gpuherd_common_plan: "{{ __cuda_toolkit_plan }}"
+  when: __cuda_toolkit_plan.changes | length > 0

@@ -1,0 +1,3 @@
+---
+gpu_access_users: "{{ gpuherd_users | default([]) }}"
+gpu_access_groups: []

@@ -1,0 +1,6 @@
+---
+- name: Load the modules and make the device nodes, now and at boot
+  ansible.builtin.import_tasks: devices.yml
+
+- name: Let the dynamic loader find libcuda
+  ansible.builtin.import_tasks: loader.yml

@@ -1,0 +1,78 @@
+---
+# In check mode apt may have no lists or no Python bindings yet. The plan shows these changes.
+- name: Install packages
+  ansible.builtin.apt:
+    name: "{{ gpuherd_common_plan.install }}"
+    update_cache: true
+    install_recommends: false
+    fail_on_autoremove: true
+    lock_timeout: 300
+  become: true
+  when: gpuherd_common_plan.install | length > 0 and not ansible_check_mode
+
+- name: Reinstall packages that lost files  # noqa: command-instead-of-module (it cannot reinstall)
+  ansible.builtin.command:
+    argv: "{{ __gpuherd_common_reinstall + gpuherd_common_plan.reinstall }}"
+  environment:
+    DEBIAN_FRONTEND: noninteractive
+  become: true
+  changed_when: true
+  when: gpuherd_common_plan.reinstall | length > 0
+
+- name: Create folders
+  ansible.builtin.file:
+    path: "{{ item }}"
+    state: directory
+    owner: root
+    group: root
+    mode: "0755"
+  become: true
+  loop: "{{ gpuherd_common_plan.folders }}"
+
+- name: Write files
+  ansible.builtin.copy:
+    dest: "{{ item.path }}"
+    content: "{{ item.content }}"
+    owner: root
+    group: root
+    mode: "{{ item.mode }}"
+  become: true
+  loop: "{{ gpuherd_common_plan.files }}"
+  loop_control:
+    label: "{{ item.path }}"
+
+- name: Hook the system's start-up files
+  ansible.builtin.blockinfile:
+    path: "{{ item.path }}"
+    block: "{{ item.block }}"
+    marker: "# {mark} gpuherd"
+    insertbefore: "{{ 'BOF' if item.on_top else omit }}"
+    create: true
+    mode: "0644"
+    backup: true
+  # That file can hold proxy passwords.
+  diff: "{{ ansible_diff_mode and item.path != '/etc/environment' }}"
+  become: true
+  loop: "{{ gpuherd_common_plan.blocks }}"
+  loop_control:
+    label: "{{ item.path }}"
+
+# A reload can cost running containers their GPU, so a plan lists only units that changed.
+- name: Enable boot services
+  ansible.builtin.systemd_service:
+    name: "{{ item.name }}"
+    enabled: true
+    daemon_reload: "{{ item.reload }}"
+  become: true
+  loop: "{{ gpuherd_common_plan.units }}"
+  loop_control:
+    label: "{{ item.name }}"
+  when: not ansible_check_mode
+
+- name: Put the change into effect
+  ansible.builtin.command:
+    argv: "{{ item }}"
+    expand_argument_vars: false
+  become: true
+  changed_when: true
+  loop: "{{ gpuherd_common_plan.commands }}"

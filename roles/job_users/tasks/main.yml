@@ -1,0 +1,3 @@
+---
+- name: Create the job users
+  ansible.builtin.import_tasks: accounts.yml

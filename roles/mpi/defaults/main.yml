@@ -1,0 +1,2 @@
+---
+mpi_users: "{{ gpuherd_users | default([]) }}"

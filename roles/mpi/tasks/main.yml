@@ -1,0 +1,3 @@
+---
+- name: Install Open MPI where there is no MPI
+  ansible.builtin.import_tasks: install.yml

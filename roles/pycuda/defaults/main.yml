@@ -1,0 +1,3 @@
+---
+pycuda_version: ""
+pycuda_pip_arguments: ""

@@ -1,0 +1,20 @@
+---
+argument_specs:
+  main:
+    short_description: Adopt PyCUDA or install it in an environment of its own
+    options: &options
+      pycuda_version:
+        description: >-
+          The release that the node must have, in quotes. If empty, one that is there is
+          adopted, and otherwise one that fits the node's Python is installed.
+        type: str
+        default: ""
+      pycuda_pip_arguments:
+        description: >-
+          More arguments for pip, such as --find-links with a folder of wheels on the
+          node.
+        type: str
+        default: ""
+  install:
+    short_description: Install PyCUDA where there is none
+    options: *options

@@ -1,0 +1,3 @@
+---
+- name: Install PyCUDA where there is none
+  ansible.builtin.import_tasks: install.yml
