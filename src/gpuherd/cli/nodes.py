@@ -1,0 +1,109 @@
+"""The commands that reach nodes: check, repair and provision."""
+
+import json
+import sys
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import typer
+from rich.console import Console
+
+from gpuherd import ansible_settings, runner, wishes
+from gpuherd.cli import progress
+from gpuherd.cli.options import Common, Format, with_common
+from gpuherd.errors import GpuherdError, InputError
+from gpuherd.reports import table
+from gpuherd.reports.model import Report
+from gpuherd.storage import write_atomically
+
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the changes, and make none.")]
+
+
+def run_playbook(playbook: str, common: Common, *arguments: str, **variables: Any) -> Report:
+    common.refuse_bad_values()
+    invocation = runner.Invocation(
+        playbook,
+        [*arguments, *common.ansible_arguments()],
+        common.ask_passwords(),
+        {name: value for name, value in variables.items() if value},
+    )
+    with progress.show() as on_event:
+        return runner.run(invocation, on_event)
+
+
+def print_table(report: Report) -> None:
+    Console(highlight=False, soft_wrap=True).print(table.render(report))
+
+
+def _deliver(report: Report, common: Common) -> None:
+    text = report.to_json() if common.format is Format.JSON else table.render(report).plain + "\n"
+    if common.output:
+        try:
+            write_atomically(common.output, text)
+        except OSError as error:
+            sys.stdout.write(text)
+            raise GpuherdError(f"cannot write {common.output}: {error.strerror}") from error
+        print(table.headline(report), file=sys.stderr)
+    elif common.format is Format.TABLE:
+        print_table(report)
+    else:
+        sys.stdout.write(text)
+    raise typer.Exit(report.exit_status)
+
+
+def _checked(option: str, values: list[str] | None, validate: Callable[[str], str]) -> list[str]:
+    for value in values or []:
+        try:
+            validate(value)
+        except ValueError as error:
+            raise InputError(f"{option} {value!r}: {error}") from None
+    return values or []
+
+
+def _change_nodes(playbook: str, common: Common, dry_run: bool, **variables: Any) -> None:
+    if not (common.inventory or ansible_settings.has_inventory()):
+        raise InputError("no inventory: give one with -i, or in ansible.cfg")
+    arguments = ["--check"] if dry_run else []
+    _deliver(run_playbook(playbook, common, *arguments, **variables), common)
+
+
+@with_common
+def check(
+    common: Common,
+    user: Annotated[
+        list[str] | None, typer.Option("--user", help="Check this user, not gpuherd_users.")
+    ] = None,
+    quick: Annotated[bool, typer.Option("--quick", help="Use ctypes, and run no kernel.")] = False,
+) -> None:
+    """Say for each node and job user whether CUDA works, and why not. Changes nothing.
+
+    With no inventory, this machine is checked.
+    """
+    users, arguments = _checked("--user", user, wishes.account_name), []
+    if not (common.inventory or ansible_settings.has_inventory()):
+        interpreter = json.dumps({"ansible_python_interpreter": sys.executable})
+        arguments = ["--inventory=localhost,", "--connection=local", f"--extra-vars={interpreter}"]
+    report = run_playbook(
+        "check", common, *arguments, gpuherd_only_users=users, gpuherd_quick=quick
+    )
+    _deliver(report, common)
+
+
+@with_common
+def repair(
+    common: Common,
+    dry_run: DryRun = False,
+    only: Annotated[
+        list[str] | None, typer.Option("--only", metavar="ID", help="Repair only this finding.")
+    ] = None,
+) -> None:
+    """Repair what is safe to repair, then check again. Healthy nodes are left untouched."""
+    _change_nodes(
+        "repair", common, dry_run, gpuherd_only=_checked("--only", only, wishes.finding_id)
+    )
+
+
+@with_common
+def provision(common: Common, dry_run: DryRun = False) -> None:
+    """Set up users, GPU access, CUDA, MPI and PyCUDA on every node, as site.yml does."""
+    _change_nodes("site", common, dry_run)

@@ -1,0 +1,113 @@
+"""The options that every command shares if it reaches nodes."""
+
+import functools
+import getpass
+import inspect
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from gpuherd.errors import InputError
+
+
+class Format(str, Enum):
+    TABLE = "table"
+    JSON = "json"
+
+
+def _ansible(*names: str, help: str, **more: Any) -> Any:
+    return Option(*names, help=help, rich_help_panel="Ansible options", **more)
+
+
+@dataclass
+class Common:
+    inventory: Annotated[
+        list[str] | None, _ansible("--inventory", "-i", help="Inventory path or host list.")
+    ] = None
+    limit: Annotated[str | None, _ansible("--limit", "-l", help="Only these hosts.")] = None
+    extra_vars: Annotated[
+        list[str] | None, _ansible("--extra-vars", "-e", help="NAME=VALUE, JSON or @FILE.")
+    ] = None
+    forks: Annotated[int | None, _ansible("--forks", "-f", help="Nodes at a time.", min=1)] = None
+    ask_pass: Annotated[bool, _ansible("--ask-pass", "-k", help="Ask for the SSH password.")] = (
+        False
+    )
+    ask_become_pass: Annotated[
+        bool, _ansible("--ask-become-pass", "-K", help="Ask for the sudo password.")
+    ] = False
+    ask_vault_pass: Annotated[
+        bool,
+        _ansible("--ask-vault-pass", "--ask-vault-password", "-J", help="Ask for the vault's."),
+    ] = False
+    vault_id: Annotated[list[str] | None, _ansible("--vault-id", help="Vault identity.")] = None
+    vault_password_file: Annotated[
+        list[str] | None,
+        _ansible("--vault-password-file", "--vault-pass-file", help="Vault password file."),
+    ] = None
+    format: Annotated[Format, Option("--format", help="How to write the report.")] = Format.TABLE
+    output: Annotated[Path | None, Option("--output", help="Write the report to this file.")] = None
+
+    def ansible_arguments(self) -> list[str]:
+        values = {
+            "--inventory": self.inventory,
+            "--limit": None if self.limit is None else [self.limit],
+            "--extra-vars": self.extra_vars,
+            "--forks": self.forks and [self.forks],
+            "--vault-id": [each for each in self.vault_id or [] if not _is_prompt(each)],
+            "--vault-password-file": self.vault_password_file,
+        }
+        return [f"{option}={value}" for option, given in values.items() for value in given or []]
+
+    def ask_passwords(self) -> dict[str, str]:
+        """Each password, by the start of the Ansible argument that names a file with it."""
+        prompts = {
+            "--connection-password-file=": self.ask_pass and "SSH password: ",
+            "--become-password-file=": self.ask_become_pass and "sudo password: ",
+            "--vault-password-file=": self.ask_vault_pass and "Vault password: ",
+        }
+        for each in filter(_is_prompt, self.vault_id or []):
+            prompts[f"--vault-id={each.removesuffix('prompt')}"] = f"Vault password ({each}): "
+        try:
+            answers = {key: getpass.getpass(prompt) for key, prompt in prompts.items() if prompt}
+        except EOFError:
+            raise InputError("no password was given") from None
+        if answers.get("--become-password-file=") == "":
+            # As in Ansible, an empty sudo password means the SSH one.
+            answers["--become-password-file="] = answers.get("--connection-password-file=", "")
+        return {key: answer for key, answer in answers.items() if answer}
+
+    def refuse_bad_values(self) -> None:
+        if self.limit is not None and not self.limit.strip(" ,:"):
+            # Ansible would take it for all hosts.
+            raise InputError("--limit is empty")
+        for source in self.inventory or []:
+            if "," not in source and not os.path.exists(os.path.expanduser(source)):
+                raise InputError(f"inventory {source} does not exist")
+        if self.output is not None:
+            target = self.output if self.output.exists() else self.output.resolve().parent
+            if self.output.is_dir() or not os.access(target, os.W_OK):
+                raise InputError(f"cannot write the report to {self.output}")
+
+
+def _is_prompt(vault_id: str) -> bool:
+    return vault_id.rpartition("@")[2] == "prompt"
+
+
+def with_common(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the fields of Common in place of the command's first parameter."""
+    shared = inspect.signature(Common).parameters
+    parameters = [*list(inspect.signature(command).parameters.values())[1:], *shared.values()]
+
+    @functools.wraps(command)
+    def wrapper(**given: Any) -> None:
+        common = Common(**{name: given.pop(name) for name in shared})
+        command(common, **given)
+
+    wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {each.name: each.annotation for each in parameters}
+    return wrapper

@@ -1,0 +1,132 @@
+"""A running lab: its network, its nodes and its state folder."""
+
+import ipaddress
+import json
+import os
+import re
+import subprocess
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from gpuherd.errors import GpuherdError, InputError
+from gpuherd.lab import access, host, images, podman
+
+FIRST_NODE = 101
+MAX_NODES = 250
+BOOT_SECONDS = 120
+PARALLEL_STARTS = 4
+
+
+class Lab:
+    def __init__(self, name: str | None = None) -> None:
+        self.name = name or os.environ.get("GPUHERD_LAB") or "default"
+        if not re.fullmatch(r"[a-z0-9][a-z0-9-]{0,30}", self.name):
+            raise InputError(f"lab name {self.name!r} must be up to 31 of a-z, 0-9 and -")
+        self.folder = host.state_folder() / self.name
+        self.network = f"gpuherd-{self.name}"
+        self.inventory = self.folder / "inventory.yml"
+        self.ssh_config = self.folder / "ssh_config"
+        self._node_list = self.folder / "nodes.json"
+
+    def nodes(self) -> dict[str, str]:
+        """The profile of each node, by name."""
+        if not self._node_list.exists():
+            raise InputError("the lab is not up: start it with `gpuherd lab up`")
+        profile_of: dict[str, str] = json.loads(self._node_list.read_text())
+        return profile_of
+
+    def container(self, node: str) -> str:
+        if node not in self.nodes():
+            raise InputError(f"the lab has no node {node!r}")
+        return f"{self.network}-{node}"
+
+    def refuse_if_up(self) -> None:
+        if self.folder.exists():
+            raise InputError(f"lab {self.name!r} is already up: remove it with `gpuherd lab down`")
+
+    def up(self, count: int, profiles: Sequence[str], image_of: dict[str, str]) -> None:
+        self.refuse_if_up()
+        nodes = {f"tegra{FIRST_NODE + n}": profiles[n % len(profiles)] for n in range(count)}
+        self.folder.mkdir(parents=True, mode=0o700)
+        try:
+            self._node_list.write_text(json.dumps(nodes))
+            access.write(self.folder, {node: self.container(node) for node in nodes})
+            addresses = self._create_network()
+            node_images = [image_of[profile] for profile in nodes.values()]
+            pool = ThreadPoolExecutor(PARALLEL_STARTS)
+            try:
+                list(pool.map(self._create_node, nodes, node_images, addresses))
+                list(pool.map(self._wait_for_boot, nodes))
+            finally:
+                pool.shutdown(cancel_futures=True)
+        except BaseException:
+            self.down()
+            raise
+
+    def down(self) -> None:
+        if host.has_program("podman"):
+            podman.remove_containers(self.name)
+            if podman.exists("network", self.network):
+                podman.run("network", "rm", self.network)
+        host.remove_tree(self.folder)
+
+    def command(self, node: str, command: Sequence[str], user: str = "root") -> list[str]:
+        # Podman's own --user would not read the node's groups anew.
+        become = [] if user == "root" else ["runuser", "--user", user, "--"]
+        return podman.command("exec", "--interactive", self.container(node), *become, *command)
+
+    def shell(self, node: str, script: str) -> str:
+        return host.run(self.command(node, ["sh", "-ec", script]))
+
+    def stop(self, node: str) -> None:
+        podman.run("stop", self.container(node))
+
+    def restart(self, node: str) -> None:
+        self.stop(node)
+        podman.run("start", self.container(node))
+        self._wait_for_boot(node)
+
+    def _create_network(self) -> list[str]:
+        podman.run("network", "create", "--internal", "--disable-dns", self.network)
+        # The key's place differs among Podman's network backends.
+        description = podman.run("network", "inspect", self.network)
+        subnet = re.findall(r'"subnet":\s*"([\d./]+)"', description)[0]
+        return [str(address) for address in ipaddress.IPv4Network(subnet).hosts()][1:]
+
+    def _create_node(self, node: str, image: str, address: str) -> None:
+        shared: Path = self.folder / "nodes" / node
+        podman.run(
+            "run",
+            "--detach",
+            f"--name={self.container(node)}",
+            f"--hostname={node}",
+            f"--label={podman.LABEL}={self.name}",
+            f"--network={self.network}",
+            f"--ip={address}",
+            "--no-hosts",
+            "--dns=none",
+            "--systemd=always",
+            "--restart=always",
+            # The node mounts its simulated hardware over parts of /sys and /proc.
+            "--cap-add=MKNOD,SYS_ADMIN,SYS_PTRACE,AUDIT_WRITE",
+            "--security-opt=apparmor=unconfined",
+            "--security-opt=unmask=/sys/firmware:/sys/dev",
+            *(f"--device-cgroup-rule=c {major}:* rwm" for major in (60, 61, 62)),
+            f"--volume={images.store()}:{images.STORE_IN_NODE}:ro",
+            f"--volume={shared}:/srv/gpuherd-node",
+            *podman.limit_options(),
+            image,
+            "/opt/gpuherd-lab/boot",
+        )
+
+    def _wait_for_boot(self, node: str) -> None:
+        question = self.command(node, ["timeout", "30", "systemctl", "is-system-running", "--wait"])
+        deadline = time.monotonic() + BOOT_SECONDS
+        while time.monotonic() < deadline:
+            answer = subprocess.run(question, stdin=subprocess.DEVNULL, capture_output=True)
+            if answer.stdout.strip() in (b"running", b"degraded"):
+                return
+            time.sleep(0.3)
+        raise GpuherdError(f"lab node {node} did not boot within {BOOT_SECONDS} s")

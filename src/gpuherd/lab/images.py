@@ -1,0 +1,164 @@
+"""The lab's package store and images, each cached under a digest of what it is made from."""
+
+import contextlib
+import fcntl
+import hashlib
+import json
+import os
+import shlex
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from gpuherd import layout
+from gpuherd.lab import host, podman, profiles
+
+HERE = Path(__file__).parent
+REPOSITORY = "localhost/gpuherd-lab"
+STORE_IN_NODE = "/srv/gpuherd-lab"
+BUILD_LABEL = "image-build"
+SUITE = "bookworm"
+
+STOCK_PACKAGES = (
+    "systemd systemd-sysv openssh-server sudo python3 python3-apt apt-utils procps iproute2 "
+    # Debian's build of PyCUDA links to Boost, where one built by pip brings its own.
+    "libboost-python1.74.0 libboost-thread1.74.0 python3-pytools"
+)
+STORED_PACKAGES = (
+    "openmpi-bin libopenmpi-dev g++ python3-dev python3-numpy python3-venv python3-wheel "
+    "gpg gpg-agent zsh tcsh"
+)
+
+
+def _digest(*sources: Path) -> str:
+    digest = hashlib.sha256()
+    for source in sources:
+        for path in layout.files_in(source):
+            digest.update(path.name.encode() + path.read_bytes())
+    return digest.hexdigest()[:12]
+
+
+@cache
+def _base_digest() -> str:
+    return _digest(Path(__file__), HERE / "builder", profiles.FOLDER)
+
+
+def store() -> Path:
+    return host.cache_folder() / _base_digest()
+
+
+def _name(kind: str, *sources: Path) -> str:
+    # Images trust one store's signing key, so they are rebuilt with it.
+    return f"{REPOSITORY}/{kind}:{_digest(store() / 'archive-key.gpg', *sources)}"
+
+
+def bare_name(profile: str) -> str:
+    return _name(f"{profile}-bare", HERE / "node")
+
+
+def provisioned_name(profile: str) -> str:
+    return _name(f"{profile}-provisioned", HERE / "node", *layout.provisioning_sources())
+
+
+@contextlib.contextmanager
+def build_lock() -> Iterator[None]:
+    host.cache_folder().mkdir(parents=True, exist_ok=True)
+    with (host.cache_folder() / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        try:
+            yield
+        finally:
+            podman.remove_containers(BUILD_LABEL)
+
+
+def _bootstrap(archive: Path) -> None:
+    target = shlex.quote(str(store()))
+    apt = 'APT_CONFIG="$MMDEBSTRAP_APT_CONFIG" apt-get --yes -o APT::Sandbox::User=root'
+    hooks = [
+        f'{apt} install --download-only {STORED_PACKAGES} && cp "$1"/var/cache/apt/archives/*.deb '
+        f"{target}/apt",
+        f"cd {target} && {apt} download python3-pycuda",
+        'rm -f "$1"/etc/resolv.conf "$1"/etc/hostname "$1"/etc/apt/sources.list.d/*',
+    ]
+    mirror = host.debian_mirror()
+    host.run(
+        host.as_root(
+            "mmdebstrap",
+            "--variant=minbase",
+            "--components=main,contrib",
+            f"--keyring={host.DEBIAN_KEYRING}",
+            f"--include={STOCK_PACKAGES}",
+            "--dpkgopt=force-unsafe-io",
+            "--dpkgopt=path-exclude=/usr/share/doc/*",
+            "--dpkgopt=path-exclude=/usr/share/locale/*",
+            '--aptopt=APT::Install-Recommends "false"',
+            '--aptopt=Acquire::Retries "3"',
+            '--aptopt=Acquire::Check-Valid-Until "false"',
+            *(f"--customize-hook={hook}" for hook in hooks),
+            SUITE,
+            archive,
+            *([mirror] if mirror else []),
+        )
+    )
+
+
+def _run_builder(image: str, store_mode: str, *command: str) -> str:
+    container = f"gpuherd-{BUILD_LABEL}-{os.getpid()}"
+    podman.run(
+        "run",
+        f"--name={container}",
+        "--replace",
+        f"--label={podman.LABEL}={BUILD_LABEL}",
+        "--network=none",
+        "--env=DEBIAN_FRONTEND=noninteractive",
+        f"--volume={store()}:{STORE_IN_NODE}:{store_mode}",
+        f"--volume={HERE}:/mnt:ro",
+        *podman.limit_options(),
+        image,
+        *command,
+    )
+    return container
+
+
+def _ensure_base() -> str:
+    image = f"{REPOSITORY}/base:{_base_digest()}"
+    finished = store() / "finished"
+    if finished.exists() and podman.exists("image", image):
+        return image
+    host.say("Building the lab's Debian image and package store. This is done once.")
+    host.remove_tree(store())
+    for folder in (store(), store() / "apt"):
+        folder.mkdir()
+        folder.chmod(0o755)
+    every_profile = {name: profiles.load(name) for name in profiles.names()}
+    (store() / "profiles.json").write_text(json.dumps(every_profile))
+    archive = store() / "base.tar"
+    try:
+        _bootstrap(archive)
+        podman.run("import", archive, image)
+    finally:
+        archive.unlink(missing_ok=True)
+    _run_builder(image, "rw", "python3", "/mnt/builder/build_repository.py")
+    finished.touch()
+    return image
+
+
+def commit(container: str, image: str) -> None:
+    podman.run("commit", "--quiet", container, image)
+
+
+def ensure_bare(profile: str) -> str:
+    base = _ensure_base()
+    image = bare_name(profile)
+    if not podman.exists("image", image):
+        host.say(f"Building the bare {profile} image.")
+        commit(_run_builder(base, "ro", "sh", "/mnt/node/setup.sh", profile), image)
+    return image
+
+
+def remove_all() -> None:
+    listing = podman.run("images", "--format={{.Repository}}:{{.Tag}}").split()
+    ours = [name for name in listing if name.startswith(f"{REPOSITORY}/")]
+    if ours:
+        podman.run("rmi", *ours)
+    host.remove_tree(host.cache_folder())

@@ -1,0 +1,192 @@
+#!/opt/gpuherd-lab/python -IS
+"""What a lab node lacks for being a container: the GPU's kernel side, and udev.
+
+It runs as `boot` before systemd, and is linked as modprobe, rmmod and ub-device-create.
+"""
+
+import fnmatch
+import glob
+import json
+import os
+import re
+import shutil
+import socket
+import stat
+import subprocess
+import sys
+from pathlib import Path
+
+PROFILE = json.loads(Path("/opt/gpuherd-lab/profile.json").read_text())
+MODULE_FOLDER = Path("/lib/modules", os.uname().release, "extra")
+DEVICE_LIST = Path("/run/gpuherd-lab-devices")
+KERNEL_DEVICE_MAJOR = 62
+HARDWARE_FOLDERS = (
+    "/sys/firmware",
+    "/sys/module",
+    "/sys/bus/pci/devices",
+    "/sys/dev/char",
+    "/proc/driver",
+)
+
+
+def write(path: str | Path, text: str) -> None:
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_text(text)
+
+
+def config_lines(*patterns: str) -> list[str]:
+    """Lines in the order of file names; of two files with one name, the earlier pattern wins."""
+    files = {Path(path).name: Path(path) for each in patterns[::-1] for path in glob.glob(each)}
+    lines = [line.strip() for name in sorted(files) for line in files[name].read_text().split("\n")]
+    return [line for line in lines if line and not line.startswith("#")]
+
+
+def udev_rules() -> list[str]:
+    return config_lines("/etc/udev/rules.d/*.rules", "/lib/udev/rules.d/*.rules")
+
+
+def make_device(name: str, major: int, minor: int, mode: int, gid: int = 0) -> None:
+    path = f"/dev/{name}"
+    if not os.path.exists(path):
+        os.mknod(path, stat.S_IFCHR, os.makedev(major, minor))
+        os.chown(path, 0, gid)
+        os.chmod(path, mode)
+
+
+def apply_udev_rules(name: str) -> None:
+    facts = {"KERNEL": name, "ENV{DEVNAME}": f"/dev/{name}", "ACTION": "add"}
+    settings: dict[str, str] = {}
+    final: set[str] = set()
+    for rule in udev_rules():
+        terms = re.findall(r'([\w{}]+)\s*(==|!=|:=|\+=|=)\s*"([^"]*)"', rule)
+        if all(
+            any(fnmatch.fnmatchcase(facts.get(key, ""), each) for each in value.split("|"))
+            == (operator == "==")
+            for key, operator, value in terms
+            if operator in ("==", "!=")
+        ):
+            for key, operator, value in terms:
+                if operator in ("=", ":=") and key not in final:
+                    settings[key] = value
+                    final |= {key} if operator == ":=" else set()
+    for key, tool in (("OWNER", "chown"), ("GROUP", "chgrp"), ("MODE", "chmod")):
+        if key in settings:
+            subprocess.run([tool, settings[key], f"/dev/{name}"], check=False)
+    if "GROUP" in settings and "MODE" not in settings:
+        os.chmod(f"/dev/{name}", 0o660)
+
+
+def modprobe_settings(keyword: str, module: str) -> list[list[str]]:
+    entries = [line.split() for line in config_lines("/etc/modprobe.d/*.conf")]
+    return [
+        words[2:]
+        for words in entries
+        if words[0] == keyword and len(words) > 1 and words[1].replace("-", "_") == module
+    ]
+
+
+def driver_parameters() -> dict[str, int]:
+    parameters = {"DeviceFileUID": 0, "DeviceFileGID": 0, "DeviceFileMode": 0o666}
+    for options in modprobe_settings("options", "nvidia"):
+        for key, value in re.findall(r"NVreg_(\w+)=(\d+)", " ".join(options)):
+            parameters[key] = int(value, 8 if value.startswith("0") else 10)
+    return parameters
+
+
+def is_loaded(module: str) -> bool:
+    return Path("/sys/module", module).exists()
+
+
+def publish_majors() -> None:
+    lines = [
+        f"{details['major']:3} {module.replace('_', '-')}\n"
+        for module, details in PROFILE["modules"].items()
+        if is_loaded(module)
+    ]
+    DEVICE_LIST.write_text("Character devices:\n" + "".join(lines))
+
+
+def load_module(module: str) -> int:
+    for command in modprobe_settings("install", module):
+        return subprocess.run(["sh", "-c", " ".join(command)], check=False).returncode
+    if not (MODULE_FOLDER / f"{module.replace('_', '-')}.ko").exists():
+        print(f"modprobe: FATAL: Module {module} not found in {MODULE_FOLDER}", file=sys.stderr)
+        return 1
+    if is_loaded(module):
+        return 0
+    if module != "nvidia" and load_module("nvidia"):
+        return 1
+    write(f"/sys/module/{module}/initstate", "live\n")
+    for path, text in PROFILE["modules"][module]["files"].items():
+        write(path, text)
+    if module == "nvidia":
+        parameters = "".join(f"{key}: {value}\n" for key, value in driver_parameters().items())
+        write("/proc/driver/nvidia/params", parameters)
+    publish_majors()
+    return 0
+
+
+def unload_module(module: str) -> int:
+    shutil.rmtree(Path("/sys/module", module), ignore_errors=True)
+    if module == "nvidia":
+        shutil.rmtree("/proc/driver/nvidia", ignore_errors=True)
+    publish_majors()
+    return 0
+
+
+def create_driver_devices() -> int:
+    parameters = driver_parameters()
+    for module, details in PROFILE["modules"].items():
+        if load_module(module):
+            return 1
+        # The driver's parameters do not cover the UVM nodes.
+        access = (parameters["DeviceFileMode"], parameters["DeviceFileGID"])
+        mode, gid = access if module == "nvidia" else (0o666, 0)
+        for name, minor in details["devices"].items():
+            make_device(name, details["major"], minor, mode, gid)
+    return 0
+
+
+def first_boot() -> None:
+    write("/etc/hosts", f"127.0.0.1\tlocalhost\n127.0.1.1\t{socket.gethostname()}\n")
+    for key in glob.glob("/srv/gpuherd-node/ssh_host_*"):
+        shutil.copy(key, "/etc/ssh")
+    shutil.copy("/srv/gpuherd-node/authorized_keys", "/etc/ssh/lab_authorized_keys")
+    for module in PROFILE["modules"]:
+        write(MODULE_FOLDER / f"{module.replace('_', '-')}.ko", "")
+
+
+def boot() -> None:
+    if not Path("/etc/ssh/lab_authorized_keys").exists():
+        first_boot()
+    for folder in filter(os.path.isdir, HARDWARE_FOLDERS):
+        subprocess.run(["mount", "-t", "tmpfs", "-o", "mode=755", "hardware", folder], check=True)
+    publish_majors()
+    subprocess.run(["mount", "--bind", DEVICE_LIST, "/proc/devices"], check=True)
+    for path, text in PROFILE["hardware_files"].items():
+        write(path, text)
+    for minor, name in enumerate(PROFILE["kernel_devices"]):
+        event = f"MAJOR={KERNEL_DEVICE_MAJOR}\nMINOR={minor}\nDEVNAME={name}\n"
+        write(f"/sys/dev/char/{KERNEL_DEVICE_MAJOR}:{minor}/uevent", event)
+        make_device(name, KERNEL_DEVICE_MAJOR, minor, 0o600)
+        apply_udev_rules(name)
+    # A blacklist stops only this load by alias, not a modprobe by name.
+    if "nvidia" in PROFILE["modules"] and not modprobe_settings("blacklist", "nvidia"):
+        load_module("nvidia")
+        if any("ub-device-create" in rule for rule in udev_rules()):
+            create_driver_devices()
+    os.execv("/lib/systemd/systemd", ["/sbin/init"])
+
+
+def main(program: str, arguments: list[str]) -> int:
+    modules = [word.replace("-", "_") for word in arguments if not word.startswith("-")]
+    if program == "boot":
+        boot()
+    if program == "ub-device-create":
+        return create_driver_devices()
+    action = unload_module if program == "rmmod" or "-r" in arguments else load_module
+    return max(map(action, modules), default=1)
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path(sys.argv[0]).name, sys.argv[1:]))

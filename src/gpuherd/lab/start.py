@@ -1,0 +1,50 @@
+"""Bringing a lab up, with every image that it needs."""
+
+import os
+from collections.abc import Callable, Sequence
+
+from gpuherd.errors import GpuherdError
+from gpuherd.lab import host, images, podman, profiles
+from gpuherd.lab.cluster import Lab
+from gpuherd.reports import table
+from gpuherd.reports.model import Report
+
+RunPlaybook = Callable[[Lab, str], Report]
+
+# Each node made from the image must get an identity of its own.
+FORGET_IDENTITY = (
+    "rm -rf /etc/ssh/ssh_host_* /etc/ssh/lab_authorized_keys /root/.cache /home/*/.ansible; "
+    ": >/etc/machine-id"
+)
+
+
+def _build_provisioned(bare_of: dict[str, str], run_playbook: RunPlaybook) -> None:
+    """The roles themselves make these images, from one bare node of each profile."""
+    host.say(f"Building the provisioned image of {', '.join(bare_of)} with site.yml.")
+    builder = Lab(f"build-{os.getpid()}")
+    builder.up(len(bare_of), list(bare_of), bare_of)
+    try:
+        report = run_playbook(builder, "site")
+        if len(report.with_verdict("ok")) != len(bare_of):
+            raise GpuherdError(f"site.yml failed on a bare node:\n{table.render(report).plain}")
+        for node, profile in builder.nodes().items():
+            builder.shell(node, FORGET_IDENTITY)
+            builder.stop(node)
+            images.commit(builder.container(node), images.provisioned_name(profile))
+    finally:
+        builder.down()
+
+
+def up(lab: Lab, count: int, names: Sequence[str], bare: bool, run_playbook: RunPlaybook) -> None:
+    for name in names:
+        profiles.load(name)
+    lab.refuse_if_up()
+    host.prepare()
+    with images.build_lock():
+        image_of = {name: images.ensure_bare(name) for name in names[:count]}
+        if not bare:
+            bare_of, image_of = image_of, {name: images.provisioned_name(name) for name in image_of}
+            missing = [name for name in bare_of if not podman.exists("image", image_of[name])]
+            if missing:
+                _build_provisioned({name: bare_of[name] for name in missing}, run_playbook)
+    lab.up(count, names, image_of)
