@@ -1,0 +1,89 @@
+"""Faults are made only on private copies of the device nodes. The GPU's settings are not touched."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.hardware.states import STATES, USER
+from tests.support import ids, succeed
+
+LIST_NODES = "stat -c '%n %U:%G %a' /dev/nvidia*"
+
+
+def record(name, observation):
+    """GPUHERD_RECORD names a folder for new fixtures. An observation holds no serial or UUID."""
+    if folder := os.environ.get("GPUHERD_RECORD"):
+        text = json.dumps(observation, sort_keys=True).replace(sys.executable, "/usr/bin/python3")
+        Path(folder, f"{name}.json").write_text(text + "\n")
+
+
+def test_both_backends_agree_with_the_runtime_and_compute_correctly(machine, tmp_path):
+    succeed("nvcc", Path(__file__).with_name("runtime_values.cu"), "-o", tmp_path / "values")
+    runtime = json.loads(succeed(tmp_path / "values"))
+    pycuda = machine.module("cuda_device_query", user=USER, backend="pycuda")
+    plain = machine.module("cuda_device_query", user=USER, backend="ctypes")
+
+    assert (pycuda["backend"], plain["backend"]) == ("pycuda", "ctypes")
+    assert pycuda["devices"] == plain["devices"]
+    for version in ("driver_version", "runtime_version"):
+        assert pycuda[version] == plain[version] == runtime[version]
+    for device, expected in zip(pycuda["devices"], runtime["devices"], strict=True):
+        assert {field: device[field] for field in expected} == expected
+        assert device["kernel"] == "passed"
+
+
+@pytest.mark.parametrize("name", STATES)
+def test_each_state_gets_its_code_and_cause_and_is_left_as_it_was(machine, name):
+    state = STATES[name]
+    machine.shell(state.script)
+    nodes = machine.shell(LIST_NODES)
+
+    for backend in ("auto", "ctypes"):
+        result = machine.module("cuda_device_query", user=USER, backend=backend)
+        assert result["passed"] == (state.code == 0)
+        assert (result["error"] or {"code": 0})["code"] == state.code
+        if backend == "auto":
+            assert result["backend"] == ("ctypes" if name == "stub_library" else "pycuda")
+    record(name, machine.module("gpu_node_info", users=[{"name": USER}])["observation"])
+    assert ids(machine.gpuherd("check", status=1 if state.findings else 0)) == state.findings
+    assert machine.shell(LIST_NODES) == nodes
+
+
+@pytest.mark.parametrize(
+    "name", ["not_in_video", "card_closed", "card_absent", "uvm_closed", "uvm_absent"]
+)
+def test_repair_makes_cuda_work_and_opens_nothing_to_all(machine, name):
+    machine.shell(STATES[name].script)
+    open_to_all = "find /dev -maxdepth 1 -name 'nvidia*' -type c -perm -002"
+    before = machine.shell(open_to_all).split()
+
+    repaired = machine.gpuherd("repair", status=0)
+
+    assert [each["id"] for each in repaired["findings_before"]] == STATES[name].findings
+    assert f"add {USER} to group video" in repaired["changes"]
+    assert set(machine.shell(open_to_all).split()) <= set(before)
+    after = machine.gpuherd("check", status=0)
+    assert after["users"][0]["backend"] == "pycuda"
+    assert {device["kernel"] for device in after["devices"]} == {"passed"}
+
+
+def test_a_gpu_in_use_gets_no_kernel(machine):
+    job = "import pycuda.autoinit; print('running', flush=True); input()"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", job], **pipes) as process:
+        assert process.stdout.readline() == b"running\n"
+        node = machine.gpuherd("check", status=0)
+        process.communicate(b"\n")
+    assert node["devices"][0]["kernel"] == "in_use"
+    assert process.returncode == 0
+
+
+def test_provision_adopts_the_toolkit_and_exports_it(machine):
+    parts = {"gpuherd_parts": {"toolkit": "check", "mpi": "skip", "pycuda": "skip"}}
+    node = machine.gpuherd("provision", status=0, variables=parts)
+    assert "/usr/local/cuda/bin" in node["users"][0]["environment"]["PATH"].split(":")
+    assert machine.gpuherd("provision", status=0, variables=parts)["changes"] == []

@@ -1,0 +1,55 @@
+"""Running the product as a user would."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+FIXTURES = ROOT / "tests" / "fixtures"
+BIN = Path(sys.executable).parent
+OLD_PYTHONS = {version: ROOT / ".cache" / "python" / version for version in ("2.7", "3.6")}
+
+
+def run(*command, prefix=(), cwd=ROOT, env=None, stdin="", timeout=900):
+    return subprocess.run(
+        [*prefix, *map(str, command)],
+        cwd=cwd,
+        env=os.environ | (env or {}),
+        input=stdin,
+        capture_output=True,
+        text=True,
+        timeout=timeout,
+        # With no terminal, a password prompt reads standard input.
+        start_new_session=bool(stdin),
+    )
+
+
+def succeed(*command, **options):
+    result = run(*command, **options)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def gpuherd(*arguments, **options):
+    return run(BIN / "gpuherd", *arguments, **options)
+
+
+def report_of(*arguments, status, variables=None, **options):
+    """The nodes of the command's JSON report."""
+    extra = ["-e", json.dumps(variables)] if variables else []
+    result = gpuherd(*arguments, *extra, "--format", "json", **options)
+    assert result.returncode == status, result.stdout + result.stderr
+    return json.loads(result.stdout)["nodes"]
+
+
+def ids(node):
+    return [finding["id"] for finding in node["findings"]]
+
+
+def module_result(host, inventory, module, arguments, *more, **options):
+    command = [BIN / "ansible", host, "-i", inventory, "-m", module, "-a", json.dumps(arguments)]
+    result = run(*command, *more, **options)
+    assert " => {" in result.stdout, result.stdout + result.stderr
+    return json.JSONDecoder().raw_decode(result.stdout.split(" => ", 1)[1])[0]
