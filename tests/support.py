@@ -6,10 +6,19 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[1]
 FIXTURES = ROOT / "tests" / "fixtures"
 BIN = Path(sys.executable).parent
-OLD_PYTHONS = {version: ROOT / ".cache" / "python" / version for version in ("2.7", "3.6")}
+
+
+def old_python(version):
+    """The folder that holds this Python."""
+    folder = ROOT / ".cache" / "python" / version
+    if not (folder / "bin" / "python").exists():
+        pytest.skip(f"NODE CODE IS NOT TESTED ON PYTHON {version}: run scripts/old_pythons.py")
+    return folder
 
 
 def run(*command, prefix=(), cwd=ROOT, env=None, stdin="", timeout=900):

@@ -46,7 +46,9 @@ class PrivateMachine:
         return support.module_result("gpu", self.inventory, name, arguments, prefix=self.prefix)
 
     def gpuherd(self, command, **options):
-        return support.report_of(command, "-i", self.inventory, prefix=self.prefix, **options)["gpu"]
+        return support.report_of(command, "-i", self.inventory, prefix=self.prefix, **options)[
+            "gpu"
+        ]
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""Faults are made only on private copies of the device nodes. The GPU's settings are not touched."""
+"""Faults are made on private copies of the device nodes. The GPU's settings are not touched."""
 
 import json
 import os
