@@ -83,8 +83,8 @@ def _user_result(node: Node, user: User) -> UserResult:
     return UserResult(
         name=user.name,
         cuda=_cuda_for(node, user),
-        context=user.probe and user.probe.context,
-        backend=user.probe and user.probe.backend,
+        context=user.probe.context if user.probe else None,
+        backend=user.probe.backend if user.probe else None,
         groups=user.session.groups if user.session else [],
         environment=user.session.environment if user.session else {},
     )

@@ -29,7 +29,8 @@ class Group:
 
 
 def fold(names: Iterable[str]) -> str:
-    plain, odd = [], []
+    plain: list[str] = []
+    odd: list[str] = []
     for name in names:
         (plain if PLAIN_NAME.fullmatch(name) else odd).append(one_line(name))
     return ",".join(filter(None, [str(NodeSet.fromlist(plain)), *odd]))
