@@ -1,0 +1,11 @@
+---
+# site.yml on a bare Jetson TK1 and a bare x86 server.
+provisioner:
+  playbooks:
+    converge: ../../site.yml
+  inventory:
+    group_vars:
+      all:
+        lab_arguments: [--bare, --nodes=2, --profile=tk1, --profile=x86]
+scenario:
+  test_sequence: [destroy, create, check, converge, idempotence, verify, destroy]
