@@ -4,7 +4,7 @@
 set -eu
 work=$1
 mount -t tmpfs -o mode=755 private "$work"
-mkdir "$work/dev" "$work/upper" "$work/overlay"
+mkdir "$work/dev"
 
 mount -t tmpfs -o mode=755 private "$work/dev"
 cp -ax /dev/. "$work/dev"
@@ -13,7 +13,8 @@ for folder in pts shm; do
 done
 mount --move "$work/dev" /dev
 
-mount -t overlay -o "lowerdir=/etc,upperdir=$work/upper,workdir=$work/overlay" private /etc
+cp -a /etc "$work/etc"
+mount --bind "$work/etc" /etc
 # The roles must not reach the real systemd, and the setuid helper would mend the faults.
 [ ! -d /run/systemd ] || mount -t tmpfs private /run/systemd
 [ ! -e /usr/bin/nvidia-modprobe ] || mount --bind /bin/false /usr/bin/nvidia-modprobe
