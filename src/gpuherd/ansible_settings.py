@@ -23,9 +23,9 @@ def _setting(name: str) -> tuple[Any, bool]:
     return value, origin != "default"
 
 
-def has_inventory() -> bool:
+def inventories() -> list[str]:
     sources, is_chosen = _setting("DEFAULT_HOST_LIST")
-    return is_chosen or any(map(os.path.exists, sources))
+    return [str(each) for each in sources if is_chosen or os.path.exists(each)]
 
 
 def environment(control_sockets: Path) -> dict[str, str]:

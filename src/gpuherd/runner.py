@@ -17,7 +17,7 @@ from typing import Any
 
 import ansible_runner
 
-from gpuherd import ansible_settings, layout
+from gpuherd import ansible_settings, inventories, layout
 from gpuherd.errors import GpuherdError, InputError
 from gpuherd.reports.model import Report
 from gpuherd.text import one_line
@@ -39,6 +39,7 @@ ANSWERS = {
 @dataclass
 class Invocation:
     playbook: str
+    inventories: list[str]
     arguments: list[str] = field(default_factory=list)
     # Passwords, by the start of the argument that names a file with one.
     passwords: dict[str, str] = field(default_factory=dict)
@@ -65,6 +66,7 @@ def _command(invocation: Invocation, folder: Path) -> list[str]:
     report_file = {"gpuherd_report_file": str(folder / "report.json")}
     variables.write_text(json.dumps(invocation.variables | report_file))
     command = [sys.executable, "-c", START_ANSIBLE, *invocation.arguments]
+    command += [f"--inventory={inventories.readable(s, folder)}" for s in invocation.inventories]
     for option, password in invocation.passwords.items():
         command.append(option + _pipe(folder, password))
     return [*command, f"--extra-vars=@{variables}", str(layout.playbook(invocation.playbook))]
@@ -80,6 +82,16 @@ def _private_folder() -> Iterator[Path]:
             for socket in Path(name).glob("ssh/*"):
                 close = ["ssh", "-F", "none", "-O", "exit", "-S", str(socket), "unused"]
                 subprocess.run(close, capture_output=True, stdin=subprocess.DEVNULL)
+
+
+def _why_unparsed(output: str) -> str:
+    """Ansible tries each plugin, and only warns of their reasons. One of them is the real one."""
+    source = re.findall(r"Completely failed to parse inventory source (.*)", output)[0]
+    pattern = r"with '?(\w+)'? plugin: (.*?)(?= \[WARNING\]| ERROR!| \[ERROR\]| Origin: |$)"
+    reasons = dict(re.findall(pattern, output))
+    meant = "yaml" if source.endswith((".yml", ".yaml", ".json")) else "ini"
+    reason = reasons.get("script") or reasons.get(meant) or next(iter(reasons.values()), "")
+    return f"cannot read inventory {source}: {reason}"
 
 
 class _Listener:
@@ -106,6 +118,8 @@ class _Listener:
         if self._refusal:
             return self._refusal
         text = " ".join(filter(None, map(one_line, self._lines)))
+        if "Completely failed to parse inventory" in text:
+            return InputError(one_line(_why_unparsed(text)))
         error = re.search(r"(?:ERROR!|\[ERROR\]:|ansible-playbook: error:) (.*)", text)
         if error:
             return InputError(one_line(re.split(r" usage: | Origin: ", error.group(1))[0]))

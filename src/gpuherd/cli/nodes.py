@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 from rich.console import Console
 
-from gpuherd import ansible_settings, runner, wishes
+from gpuherd import runner, wishes
 from gpuherd.cli import progress
 from gpuherd.cli.options import Common, Format, with_common
 from gpuherd.errors import GpuherdError, InputError
@@ -23,6 +23,7 @@ def run_playbook(playbook: str, common: Common, *arguments: str, **variables: An
     common.refuse_bad_values()
     invocation = runner.Invocation(
         playbook,
+        common.inventories(),
         [*arguments, *common.ansible_arguments()],
         common.ask_passwords(),
         {name: value for name, value in variables.items() if value},
@@ -61,7 +62,7 @@ def _checked(option: str, values: list[str] | None, validate: Callable[[str], st
 
 
 def _change_nodes(playbook: str, common: Common, dry_run: bool, **variables: Any) -> None:
-    if not (common.inventory or ansible_settings.has_inventory()):
+    if not common.inventories():
         raise InputError("no inventory: give one with -i, or in ansible.cfg")
     arguments = ["--check"] if dry_run else []
     _deliver(run_playbook(playbook, common, *arguments, **variables), common)
@@ -80,7 +81,7 @@ def check(
     With no inventory, this machine is checked.
     """
     users, arguments = _checked("--user", user, wishes.account_name), []
-    if not (common.inventory or ansible_settings.has_inventory()):
+    if not common.inventories():
         interpreter = json.dumps({"ansible_python_interpreter": sys.executable})
         arguments = ["--inventory=localhost,", "--connection=local", f"--extra-vars={interpreter}"]
     report = run_playbook(

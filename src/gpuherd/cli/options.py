@@ -12,6 +12,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from gpuherd import ansible_settings
 from gpuherd.errors import InputError
 
 
@@ -52,9 +53,11 @@ class Common:
     format: Annotated[Format, Option("--format", help="How to write the report.")] = Format.TABLE
     output: Annotated[Path | None, Option("--output", help="Write the report to this file.")] = None
 
+    def inventories(self) -> list[str]:
+        return self.inventory or ansible_settings.inventories()
+
     def ansible_arguments(self) -> list[str]:
         values = {
-            "--inventory": self.inventory,
             "--limit": None if self.limit is None else [self.limit],
             "--extra-vars": self.extra_vars,
             "--forks": self.forks and [self.forks],
@@ -88,6 +91,9 @@ class Common:
         for source in self.inventory or []:
             if "," not in source and not os.path.exists(os.path.expanduser(source)):
                 raise InputError(f"inventory {source} does not exist")
+        for path in (each[1:] for each in self.extra_vars or [] if each.startswith("@")):
+            if not os.path.exists(os.path.expanduser(path)):
+                raise InputError(f"--extra-vars file {path} does not exist")
         if self.output is not None:
             target = self.output if self.output.exists() else self.output.resolve().parent
             if self.output.is_dir() or not os.access(target, os.W_OK):
