@@ -46,12 +46,16 @@ def write(folder: Path, containers: dict[str, str]) -> None:
     )
     (folder / "known_hosts").write_text("".join(known_hosts))
     (folder / "ssh_config").write_text("".join(ssh_config))
+    # ssh runs the ProxyCommand with $SHELL, and bash on a socket would read ~/.bashrc each time.
+    (folder / "ssh").write_text('#!/bin/sh\nSHELL=/bin/sh exec ssh "$@"\n')
+    (folder / "ssh").chmod(0o755)
     inventory = {
         "all": {
             # Ansible shares connections by address, so two labs must not have the same ones.
             "hosts": {node: {"ansible_host": name} for node, name in containers.items()},
             "vars": {
                 "ansible_user": ADMINISTRATOR,
+                "ansible_ssh_executable": str(folder / "ssh"),
                 "ansible_ssh_common_args": shlex.join(["-F", str(folder / "ssh_config")]),
                 "ansible_python_interpreter": "/usr/bin/python3",
                 "ansible_pipelining": True,
