@@ -6,6 +6,8 @@
       ansible.builtin.include_role:
         name: "{{ __gpuherd_step.role }}"
         tasks_from: "{{ __gpuherd_step.entry }}"
+        # The inventory was checked as a whole, before any node was touched.
+        rolespec_validate: false
   rescue:
     - name: Record the failure
       gpuherd_controller:

@@ -11,6 +11,7 @@
   ansible.builtin.include_role:
     name: gpuherd_common
     tasks_from: apply
+    rolespec_validate: false
   vars:
     gpuherd_common_plan: "{{ __mpi_plan }}"
   when: __mpi_plan.changes | length > 0

@@ -10,6 +10,7 @@
   ansible.builtin.include_role:
     name: gpuherd_common
     tasks_from: apply
+    rolespec_validate: false
   vars:
     gpuherd_common_plan: "{{ __pycuda_plan }}"
   when: __pycuda_plan.changes | length > 0

@@ -11,6 +11,7 @@
   ansible.builtin.include_role:
     name: gpuherd_common
     tasks_from: apply
+    rolespec_validate: false
   vars:
     gpuherd_common_plan: "{{ __user_env_plan }}"
   when: __user_env_plan.changes | length > 0
