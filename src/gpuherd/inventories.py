@@ -1,16 +1,10 @@
 """Inventories as Windows editors save them: Ansible cannot read past a byte-order mark."""
 
-import codecs
+import json
 import tempfile
 from pathlib import Path
 
 from gpuherd.errors import InputError
-
-ENCODING_OF_MARK = {
-    codecs.BOM_UTF8: "utf-8-sig",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 
 
 def _unmarked_text(path: Path) -> str | None:
@@ -18,9 +12,8 @@ def _unmarked_text(path: Path) -> str | None:
         if not path.is_file():
             return None
         with path.open("rb") as stream:
-            start = stream.read(4)
-        encodings = [name for mark, name in ENCODING_OF_MARK.items() if start.startswith(mark)]
-        return path.read_text(encodings[0]) if encodings else None
+            encoding = json.detect_encoding(stream.read(4))
+        return None if encoding == "utf-8" else path.read_text(encoding)
     except (OSError, UnicodeError) as error:
         raise InputError(f"cannot read inventory {path}: {error}") from error
 

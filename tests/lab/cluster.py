@@ -1,0 +1,62 @@
+"""A lab of a test's own, driven through the command line."""
+
+import contextlib
+import json
+
+from gpuherd.lab.cluster import Lab
+from tests import support
+
+JOB_USER = "mpinode"
+# Everything that a setting could be kept in. Logs and the clock's traces are left out.
+SNAPSHOT = (
+    "find /etc /opt /usr/local /home/mpinode /dev/nv* /var/lib/dpkg/status"
+    " -printf '%p %u:%g %m %l' \\( -type f -printf ' %s %T@\\n' -o -printf '\\n' \\)"
+    " 2>/dev/null | sort"
+)
+
+
+class Cluster(Lab):
+    def lab(self, *arguments, **options):
+        return support.gpuherd("lab", *arguments, env={"GPUHERD_LAB": self.name}, **options)
+
+    def make_fault(self, node, finding_id):
+        result = self.lab("break", node, finding_id)
+        assert result.returncode == 0, result.stderr
+
+    def report(self, command, *arguments, **options):
+        return support.report_of(command, "-i", self.inventory, *arguments, **options)
+
+    def one(self, command, node, *arguments, **options):
+        return self.report(command, "-l", node, *arguments, **options)[node]
+
+    def playbook(self, playbook, *arguments, variables=None, **options):
+        command = [support.BIN / "ansible-playbook", "-i", self.inventory, playbook, *arguments]
+        return support.run(*command, "-e", json.dumps(variables or {}), **options)
+
+    def module(self, node, name, **arguments):
+        return support.module_result(node, self.inventory, name, arguments, "--become")
+
+    def ssh(self, node, command, user=JOB_USER):
+        """Over a new connection, as a person or mpirun would."""
+        return support.succeed(
+            self.folder / "ssh", "-F", self.ssh_config, f"{user}@{node}", command
+        )
+
+    def snapshot(self, node):
+        return self.shell(node, SNAPSHOT)
+
+    def put(self, node, path, text):
+        support.succeed(*self.command(node, ["tee", path]), stdin=text)
+
+
+@contextlib.contextmanager
+def started(count, *profiles, bare=False, name="test"):
+    cluster = Cluster(name)
+    cluster.down()
+    try:
+        options = [f"--profile={each}" for each in profiles] + ["--bare"] * bare
+        result = cluster.lab("up", f"--nodes={count}", *options, timeout=1500)
+        assert result.returncode == 0, result.stderr
+        yield cluster
+    finally:
+        cluster.down()

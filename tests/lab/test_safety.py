@@ -1,0 +1,116 @@
+"""States in which a careless tool would pass a bad node, or harm a good one."""
+
+import json
+import subprocess
+
+import pytest
+
+from tests.lab.cluster import started
+from tests.support import ids
+
+MARKUP = "{{ lookup('pipe', 'echo TEMPLATED$((6*7))') }}"
+STATES = {
+    "locked": (
+        'echo \'KERNEL=="nvmap", MODE:="0600"\' >/etc/udev/rules.d/10-site.rules;'
+        " chmod 600 /dev/nvmap"
+    ),
+    "powerful_group": "chgrp disk /dev/nvmap",
+    "no_packages": (
+        "apt-get remove --yes openmpi-bin; : >/etc/apt/sources.list; gpasswd -d mpinode video"
+    ),
+    "hang": "int cuInit(unsigned flags) { for (;;) pause(); }",
+    "crash": "int cuCtxSynchronize(void) { return raise(SIGSEGV); }",
+    "wrong_result": "int cuLaunchKernel(void) { return 0; }",
+    "odd_error": "int cuInit(unsigned flags) { return 999; }",
+    "pycuda_damaged": "rm /opt/gpuherd/pycuda/lib/*/site-packages/pycuda/_driver*.so",
+    "markup": f'cat >/home/mpinode/.bashrc <<"END"\ncat <<"EOF"\n\x1b[2J{MARKUP}\nEOF\nexit\nEND',
+    "banner": (
+        f'cat >/etc/banner <<"END"\n{MARKUP}\nEND\n'
+        "printf 'Banner /etc/banner\\nDenyUsers ubuntu\\n' >/etc/ssh/sshd_config.d/site.conf;"
+        " systemctl restart ssh"
+    ),
+    "busy": ":",
+}
+NODE_OF = {state: f"tegra{101 + n}" for n, state in enumerate(STATES)}
+
+
+def make(lab, node, state):
+    """A state is a script, or a C function that replaces libcuda's own for the job user."""
+    if not state.startswith("int "):
+        lab.shell(node, state)
+        return
+    lab.put(node, "/home/mpinode/shim.c", f"#include <signal.h>\n#include <unistd.h>\n{state}\n")
+    lab.shell(
+        node,
+        "cd /home/mpinode; cp /usr/lib/*/tegra/libcuda.so.1.1 librest.so;"
+        " sed -i 's/libcuda\\.so\\.1/librest.so\\x00\\x00/' librest.so;"
+        " gcc -shared -fPIC shim.c -o libcuda.so.1 -L. -Wl,--no-as-needed -lrest;"
+        " sed -i '1i LD_LIBRARY_PATH=$HOME:$LD_LIBRARY_PATH' .bashrc",
+    )
+
+
+@pytest.fixture(scope="module")
+def lab():
+    with started(len(STATES)) as lab:
+        for name, state in STATES.items():
+            make(lab, NODE_OF[name], state)
+        yield lab
+
+
+@pytest.fixture(scope="module")
+def after(lab):
+    job = "import ctypes; ctypes.CDLL('libcuda.so.1').cuInit(0); print(flush=True); input()"
+    command = lab.command(NODE_OF["busy"], ["python3", "-c", job], "ubuntu")
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
+        nodes = lab.report("repair", status=1, variables={"gpuherd_probe_timeout": 15})
+        process.communicate(b"\n")
+    assert process.returncode == 0
+    return {state: nodes[node] for state, node in NODE_OF.items()}
+
+
+@pytest.mark.parametrize(
+    ("state", "finding"),
+    [
+        ("locked", "access.device_mode"),
+        ("powerful_group", "access.group"),
+        ("hang", "cuda.hang"),
+        ("crash", "cuda.crash"),
+        ("wrong_result", "cuda.wrong_result"),
+        ("odd_error", "cuda.unexplained"),
+    ],
+)
+def test_what_only_a_person_may_fix_fails_and_is_left(after, state, finding):
+    node = after[state]
+    assert [(each["id"], each["fix"]) for each in node["findings"]] == [(finding, "manual")]
+    assert (node["verdict"], node["cuda"], node["changes"]) == ("fail", "fails", [])
+
+
+def test_a_hung_probe_leaves_no_process(lab, after):
+    assert lab.shell(NODE_OF["hang"], "pgrep --count --euid mpinode || :") == "0\n"
+
+
+def test_a_failed_role_is_reported_and_stops_no_other(after):
+    node = after["no_packages"]
+    assert ids(node) == ["mpi.missing", "repair.failed"]
+    assert "Install packages" in node["findings"][1]["summary"]
+    assert (node["cuda"], node["changes"]) == ("works", ["add mpinode to group video"])
+
+
+def test_a_damaged_pycuda_falls_back_on_ctypes_and_says_so(after):
+    node = after["pycuda_damaged"]
+    assert (node["cuda"], node["users"][0]["backend"]) == ("works", "ctypes")
+    assert "PyCUDA does not load" in node["notes"][0]
+
+
+def test_a_gpu_in_use_gets_no_kernel(after):
+    assert (after["busy"]["verdict"], after["busy"]["devices"][0]["kernel"]) == ("ok", "in_use")
+
+
+@pytest.mark.parametrize("state", ["markup", "banner"])
+def test_what_a_node_says_stays_text(lab, after, state):
+    assert MARKUP in json.dumps(after[state]["findings"])
+    result = lab.playbook("playbooks/repair.yml", "-l", NODE_OF[state], "-v")
+    assert MARKUP in result.stdout
+    assert "TEMPLATED42" not in result.stdout + result.stderr
+    assert "\x1b[2J" not in result.stdout

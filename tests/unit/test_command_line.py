@@ -1,0 +1,64 @@
+"""Bad input. The only host is a closed port on this machine."""
+
+import socket
+
+import pytest
+
+from tests.support import gpuherd, report_of
+
+
+@pytest.fixture
+def folder(tmp_path):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        host = f"n1 ansible_host=127.0.0.1 ansible_port={closed.getsockname()[1]}\n"
+        (tmp_path / "hosts").write_text(host)
+        (tmp_path / "windows/group_vars").mkdir(parents=True)
+        (tmp_path / "windows/group_vars/gpu.yml").write_text("gpuherd_hosts: n1\n")
+        for encoding in ("utf-8-sig", "utf-16"):
+            text = f"[gpu]\n{host}{host.replace('n1', 'n2')}".replace("\n", "\r\n")
+            (tmp_path / "windows" / encoding).write_bytes(text.encode(encoding))
+        (tmp_path / "typo").write_text("n1 port\n")
+        (tmp_path / "empty").write_text("# none yet\n")
+        (tmp_path / "broken.yml").write_text("all: [")
+        yield tmp_path
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ("check -i empty", "no hosts"),
+        ("provision -i empty", "no hosts"),
+        ("check -i absent", "absent does not exist"),
+        ("check -i broken.yml", "broken.yml"),
+        ("check -i typo", "key=value"),
+        ("check -i hosts -e @broken.yml", "broken.yml"),
+        ("check -i hosts -l n2", "n2"),
+        ("check -i hosts -l n1,n2", "n2"),
+        ("check -i hosts --limit=", "--limit is empty"),
+        ("check -i hosts -e gpuherd_hosts=jetsons", "jetsons"),
+        ('repair -i hosts -e {"gpuherd_parts":{"mpi":"maybe"}}', "gpuherd_parts.mpi: 'maybe'"),
+        ("check -i hosts -e gpuherd_user=ana", "did you mean gpuherd_users"),
+        ("check -i hosts -e gpuherd_users={{absent}}", "absent"),
+        ("check -i hosts -e @absent.yml", "absent.yml"),
+        ("check -i hosts --format yaml", "yaml"),
+        ("check -i hosts --output absent/report", "cannot write"),
+        ("check -i hosts --user a;b", "not a valid user"),
+        ("repair -i hosts --only access.grup", "did you mean access.group"),
+        ("repair", "no inventory"),
+        ("lab up --profile tk9", "tk9"),
+        ("chek", "chek"),
+    ],
+)
+def test_bad_input_gets_one_line_and_status_2(folder, arguments, words):
+    result = gpuherd(*arguments.split(), cwd=folder)
+    assert (result.returncode, result.stdout) == (2, ""), result.stderr
+    (line,) = result.stderr.splitlines()
+    assert words in line
+
+
+@pytest.mark.parametrize("inventory", ["hosts", "windows", "windows/utf-8-sig", "windows/utf-16"])
+def test_an_unreachable_node_is_unknown(folder, inventory):
+    nodes = report_of("check", "-i", inventory, cwd=folder, status=3)
+    assert {name: node["verdict"] for name, node in nodes.items()} == {"n1": "unknown"}
+    assert "Connection refused" in nodes["n1"]["findings"][0]["evidence"][-1]

@@ -1,0 +1,45 @@
+"""Property tests of the node's parsers. Hypothesis needs a current Python."""
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from module_utils.gpuherd import dotfile, loader, machine, managed_files, packages, probe_runner
+from module_utils.gpuherd.process import Outcome
+
+NUMBER = st.integers(0, 999)
+LINES = st.lists(st.text() | st.sampled_from(["case $- in", '[ -z "$PS1" ] && return', "\r"]))
+
+
+@given(NUMBER, NUMBER, NUMBER, st.text())
+def test_any_l4t_release_is_read(release, major, minor, rest):
+    line = f"# R{release} (release), REVISION: {major}.{minor}, {rest}"
+    assert machine.parse_l4t(line) == f"{release}.{major}.{minor}"
+
+
+@given(st.dictionaries(st.from_regex(r"cuda-[a-z0-9-]+", fullmatch=True), NUMBER.map(str)))
+def test_a_packages_description_cannot_pose_as_a_field(versions):
+    entry = "Package: {}\nStatus: install ok installed\nVersion: {}\nDescription: a\n Version: 0\n"
+    status = "\n".join(entry.format(*each) for each in versions.items())
+    assert packages.parse_status(status) == versions
+
+
+@given(
+    st.from_regex(r"(/[\w .-]+)+", fullmatch=True), st.text(st.characters(exclude_characters="="))
+)
+def test_the_loaders_cache_is_read_among_noise(path, noise):
+    listing = f"{noise}\n\tlibcuda.so.1 (libc6) => {path}\n{noise}"
+    assert loader.parse_cache(listing) == [["libcuda.so.1", path]]
+
+
+@given(LINES)
+def test_a_hook_loses_no_line_and_is_added_once(lines):
+    text = "".join(f"{line}\n" for line in lines)
+    hooked = dotfile.with_block(text, "hook")
+    assert managed_files.BLOCK.sub("", hooked) == text
+    assert dotfile.with_block(hooked, "hook") == hooked
+
+
+@given(LINES, LINES)
+def test_no_stray_output_reads_as_a_pass(banner, answers):
+    output = "\n".join([*banner, "mark", *(f"mark {line}" for line in answers)])
+    assert not probe_runner.passed(probe_runner.read_answer(Outcome("exited", 0, output), "mark"))

@@ -1,0 +1,80 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gpuherd import platforms
+from gpuherd.errors import GpuherdError
+from gpuherd.plans import shell_syntax
+from gpuherd.plans.registry import PLANNERS, plan
+from gpuherd.state.environment import Exports
+from gpuherd.steps import Step
+from tests.support import succeed
+from tests.unit.observations import device, node, recorded
+
+
+def test_every_step_has_a_planner():
+    assert set(PLANNERS) == set(Step)
+
+
+@pytest.mark.parametrize("step", [s for s in Step if s.role not in ("user_env", "pycuda")])
+def test_a_working_server_is_adopted_as_it_is(step):
+    assert plan(step, node(recorded("h100/healthy"))).changes == []
+
+
+@given(st.integers(0, 0o777), st.sampled_from([(0, "root"), (44, "video"), (6, "disk")]))
+def test_no_repair_opens_a_gpu_to_all_or_joins_a_powerful_group(mode, owner):
+    seen = recorded("h100/card_closed")
+    device(seen, "/dev/nvidia0").update(mode=mode, gid=owner[0], group=owner[1])
+    for change in plan(Step.MODES, node(seen)).work["nodes"]:
+        assert change["group"] == "video"
+        assert int(change["mode"], 8) & 0o002 == 0
+    assert {each["group"] for each in plan(Step.GROUPS, node(seen)).work["memberships"]} <= {
+        "video"
+    }
+
+
+def test_an_odd_device_name_reaches_no_rule_or_script():
+    seen = recorded("h100/healthy")
+    odd = {"path": '/dev/nvidia1", RUN+="reboot', "mode": 0o600}
+    seen["device_nodes"].append(device(seen, "/dev/nvidia0") | odd)
+    assert plan(Step.MODES, node(seen)).changes == []
+
+
+def test_an_odd_toolkit_folder_reaches_no_search_path():
+    seen = recorded("h100/healthy")
+    seen["toolkits"][0].update(root="/opt/cuda:.", libcudart="/opt/cuda:./lib/libcudart.so.13")
+    with pytest.raises(GpuherdError, match="search path"):
+        plan(Step.EXPORTS, node(seen))
+
+
+@given(st.text(st.characters(categories=["L", "N", "P", "S"]) | st.just(" ")))
+def test_any_value_is_exported_literally(value):
+    script = shell_syntax.for_sh(Exports(variables={"VALUE": value}))
+    assert succeed("sh", "-c", script + "printenv VALUE") == value + "\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "after"), [(None, "/a"), ("", "/a"), ("/ab", "/a:/ab"), ("/b:/a", "/b:/a")]
+)
+def test_a_folder_is_added_once_and_never_with_an_empty_entry(before, after):
+    start = "unset LD_LIBRARY_PATH" if before is None else f"LD_LIBRARY_PATH={before}"
+    exports = shell_syntax.for_sh(Exports(libraries=["/a"]))
+    assert succeed("sh", "-uc", f"{start}\n{exports * 2}echo $LD_LIBRARY_PATH") == f"{after}\n"
+
+
+@pytest.mark.parametrize(
+    ("soc", "l4t", "family", "toolkit"),
+    [
+        ("tegra124", "19.3", "nvhost", "6.0"),
+        ("tegra210", "32.7.1", "nvhost", "10.2"),
+        ("tegra194", "35.4.1", "nvgpu", "11.4"),
+        ("tegra234", "36.4.3", "nvgpu-drm", "12.6"),
+        ("tegra264", "38.2.0", "openrm", "13.0"),
+        (None, None, "discrete", "13.0"),
+    ],
+)
+def test_platforms(soc, l4t, family, toolkit):
+    seen = recorded("h100/healthy")
+    seen["machine"].update(soc=soc, l4t=l4t)
+    assert platforms.family(node(seen).seen).name == family
+    assert platforms.fitting_toolkit(node(seen).seen) == toolkit

@@ -1,0 +1,76 @@
+import pytest
+import yaml
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gpuherd.errors import InputError
+from gpuherd.steps import PART_OF_ROLE, Step
+from gpuherd.wishes import Wishes, parse, refuse_misspelt, variable_names
+from tests.support import ROOT
+
+ANY_YAML = st.recursive(
+    st.none()
+    | st.booleans()
+    | st.integers()
+    | st.floats()
+    | st.text()
+    | st.sampled_from(["[", "{a"]),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(), inner, max_size=3),
+)
+
+
+@pytest.mark.parametrize(
+    "users", [["ana", "bo"], "ana,bo", "ana bo", '["ana", {"name": "bo"}]', ["ana", "bo", "ana"]]
+)
+def test_users_read_the_same_in_every_form(users):
+    assert [each.name for each in parse(Wishes, {"gpuherd_users": users}).users] == ["ana", "bo"]
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "words"),
+    [
+        ("gpuherd_parts", {"mpi": "maybe"}, "gpuherd_parts.mpi: 'maybe': must be 'manage'"),
+        ("gpuherd_parts", {"mip": "skip"}, "'mip'"),
+        ("gpuherd_ignore", ["access.grup"], "did you mean access.group"),
+        ("gpuherd_users", ["a;b"], "not a valid user"),
+        ("gpuherd_users", ["-rf"], "not a valid user"),
+        ("gpuherd_users", [{"name": "a", "craete": True}], "craete: unknown key"),
+        ("gpuherd_users", ["a", {"name": "a", "create": True}], "listed twice"),
+        ("gpu_access_groups", ["docker"], "grants more than the GPU"),
+        ("cuda_toolkit_version", "12", "not a version"),
+        ("user_env_variables", {"PATH": "/bin"}, "replace the user's own"),
+        ("user_env_variables", {"A": "1\nreboot"}, "one line"),
+    ],
+)
+def test_a_bad_value_is_named(name, value, words):
+    with pytest.raises(InputError) as refusal:
+        parse(Wishes, {name: value})
+    assert words in str(refusal.value)
+
+
+@given(st.sampled_from(variable_names(Wishes)), ANY_YAML)
+def test_any_value_is_taken_or_refused_by_its_name(name, value):
+    try:
+        wishes = parse(Wishes, {name: value})
+    except InputError as refusal:
+        assert str(refusal).startswith(name)
+    else:
+        assert Wishes.model_validate_json(wishes.model_dump_json()) == wishes
+
+
+def test_a_misspelt_variable_is_refused_and_a_sites_own_is_not():
+    with pytest.raises(InputError, match="did you mean gpuherd_users"):
+        refuse_misspelt(["gpuherd_rack", "gpuherd_user"])
+
+
+@pytest.mark.parametrize("role", PART_OF_ROLE)
+def test_a_roles_defaults_specification_and_the_controller_agree(role):
+    folder, own = ROOT / "roles" / role, Wishes().model_dump()
+    specs = yaml.safe_load((folder / "meta/argument_specs.yml").read_text())["argument_specs"]
+    defaults_file = folder / "defaults/main.yml"
+    defaults = yaml.safe_load(defaults_file.read_text()) if defaults_file.exists() else {}
+    options = specs["main"].get("options", {})
+    assert set(specs) == {"main", *(step.entry_point for step in Step if step.role == role)}
+    assert set(options) == set(defaults)
+    for name in set(options) - {f"{role}_users"}:
+        assert options[name]["default"] == defaults[name] == own.get(name, defaults[name])
