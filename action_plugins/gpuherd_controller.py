@@ -5,12 +5,17 @@ from typing import Any
 
 from ansible.plugins.action import ActionBase
 
+# Imported here, the package is loaded once, not again in each worker that Ansible forks.
+try:
+    from gpuherd.play.calls import dispatch
+
+    IMPORT_ERROR = None
+except ImportError as error:
+    IMPORT_ERROR = f"{error}: install the gpuherd package in Ansible's Python, {sys.executable}"
+
 
 class ActionModule(ActionBase):  # type: ignore[misc]
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
-        try:
-            from gpuherd.play.calls import dispatch
-        except ImportError as error:
-            advice = f"install the gpuherd package in Ansible's Python, {sys.executable}"
-            return {"failed": True, "msg": f"{error}: {advice}"}
+        if IMPORT_ERROR:
+            return {"failed": True, "msg": IMPORT_ERROR}
         return dispatch(self, task_vars or {})

@@ -39,6 +39,17 @@ options:
     type: str
     choices: [none, session, quick, full]
     default: full
+  peers:
+    description:
+      - The other nodes' names. If given, the node's network and identity are observed too, and each
+        user's MPI and SSH trust. No peer is contacted.
+    type: list
+    elements: str
+  programs:
+    description: Programs to look for in each user's environment, with their libraries. None is run.
+    type: list
+    elements: str
+    default: []
   python:
     description: The interpreter that has PyCUDA. By default it is searched for.
     type: path
@@ -93,6 +104,12 @@ observation:
     mpi:
       description: Folder and implementation of each MPI.
       type: list
+    network:
+      description: Addresses, and what each name resolves to. Null without O(peers).
+      type: dict
+    identity:
+      description: Host name, public host keys and cores. Null without O(peers).
+      type: dict
     files:
       description: The files that gpuherd's roles manage.
       type: dict
@@ -123,6 +140,8 @@ def main():
         argument_spec={
             "users": {"type": "list", "elements": "dict", "options": user, "default": []},
             "depth": {"type": "str", "choices": depths, "default": "full"},
+            "peers": {"type": "list", "elements": "str"},
+            "programs": {"type": "list", "elements": "str", "default": []},
             "python": {"type": "path"},
             "timeout": {"type": "int", "default": 60},
         },

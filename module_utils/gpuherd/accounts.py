@@ -68,6 +68,8 @@ def describe(account):
     gids = {account.pw_gid}.union(int(gid) for gid in listing if gid.isdigit())
     return {
         "uid": account.pw_uid,
+        "gid": account.pw_gid,
+        "group": group_name(account.pw_gid),
         "groups": [group_name(gid) or str(gid) for gid in sorted(gids)],
         "home": account.pw_dir,
         "shell": shell_of(account),

@@ -2,6 +2,7 @@
 
 from __future__ import absolute_import, division, print_function
 
+import binascii
 import fnmatch
 import os
 import re
@@ -102,10 +103,15 @@ def _first_usable(interpreters):
     return next((path for path in interpreters if is_program(path)), interpreters[-1])
 
 
-def enter_ssh(account, interpreters, prompt, setup):
-    # type: (pwd.struct_passwd, List[str], str, Optional[str]) -> None
+def new_marker():
+    # type: () -> str
+    """A word that no start-up file would print by chance."""
+    return "gpuherd-" + str(binascii.hexlify(os.urandom(8)).decode("ascii"))
+
+
+def enter_ssh(account, interpreters, prompt, setup, settings):
+    # type: (pwd.struct_passwd, List[str], str, Optional[str], Dict[str, List[str]]) -> None
     """Start Python as `ssh user@node command` would. Variables are layered in sshd's order."""
-    settings = sshd_settings(account.pw_name)
     environment = _identity(account, sshd_default_path(account.pw_uid))
     accounts.take_groups(account)
     from_pam = {} if settings.get("usepam") == ["no"] else _pam_variables(account.pw_name)

@@ -1,7 +1,4 @@
-"""Second half of the probe: starts CUDA, reads each GPU and runs a kernel on it.
-
-It runs as the job user and imports nothing of gpuherd: see probe_runner.
-"""
+"""Starts CUDA, reads each GPU and runs a kernel on it. It runs as the job user: see bundle."""
 
 from __future__ import absolute_import, division, print_function
 
@@ -15,6 +12,9 @@ if MYPY:
 BLOCKS, THREADS = 4, 256
 KERNEL_NAME = "self_test"
 LAST_ERROR_CODE = 999
+EXCLUSIVE_MODES = ([1], [3])
+# What a taken GPU answers: "unavailable" today, "invalid device" in old drivers.
+TAKEN_CODES = (46, 101)
 
 
 class CudaError(Exception):
@@ -179,12 +179,19 @@ def _is_in_use(attributes, in_use):
     return "{0:04x}:{1:02x}:{2:02x}".format(*attributes["pci_address"]) in in_use
 
 
-def _self_test(driver, device, kernels):
-    # type: (Any, Any, Dict[str, str]) -> str
+def _self_test(driver, device, kernels, is_exclusive):
+    # type: (Any, Any, Dict[str, str], bool) -> str
     numbers = [(n * 2654435761 + 1) & 0xFFFFFFFF for n in range(BLOCKS * THREADS)]
     expected = [(value * 3 + n) & 0xFFFFFFFF for n, value in enumerate(numbers)]
     ptx = kernels[str(struct.calcsize("P") * 8)].encode("ascii") + b"\0"
-    return "passed" if driver.run_kernel(device, ptx, pack(numbers)) == pack(expected) else "wrong"
+    try:
+        result = driver.run_kernel(device, ptx, pack(numbers))
+    except CudaError as error:
+        # A job may have started just now, or in a container whose processes cannot be seen.
+        if is_exclusive and error.details["code"] in TAKEN_CODES:
+            return "in_use"
+        raise
+    return "passed" if result == pack(expected) else "wrong"
 
 
 def _choose_driver(plain, backend, emit):
@@ -230,5 +237,6 @@ def query_cuda(request, emit):
         if _is_in_use(device["attributes"], request["in_use"]):
             device["kernel"] = "in_use"
         else:
-            device["kernel"] = _self_test(driver, handle, request["kernels"])
+            is_exclusive = device["attributes"]["compute_mode"] in EXCLUSIVE_MODES
+            device["kernel"] = _self_test(driver, handle, request["kernels"], is_exclusive)
         emit(devices=devices)

@@ -1,4 +1,4 @@
-"""One marked block in a user's own start-up file, edited with that user's rights."""
+"""One marked block in a user's own file, edited with that user's rights."""
 
 from __future__ import absolute_import, division, print_function
 
@@ -10,7 +10,7 @@ import stat
 import tempfile
 import time
 
-from .managed_files import BEGIN, BLOCK, END
+from .blocks import BEGIN, BLOCK, END
 
 MYPY = False
 if MYPY:
@@ -62,7 +62,20 @@ def _as_bytes(text):
 
 def hook(path, body, write):
     # type: (str, str, bool) -> Tuple[bool, Optional[str]]
-    """Returns whether the file needed a change, and the backup's path."""
+    """Returns whether the start-up file needed a change, and the backup's path."""
+    return _edit(path, body, 0o644, write, backs_up_always=True)
+
+
+def keep_list(path, body, new_mode, write):
+    # type: (str, str, int, bool) -> bool
+    """A list changes with every new node, so only the file as the user left it is backed up."""
+    if write and not os.path.isdir(os.path.dirname(path)):
+        os.mkdir(os.path.dirname(path), 0o700)
+    return _edit(path, body, new_mode, write, backs_up_always=False)[0]
+
+
+def _edit(path, body, new_mode, write, backs_up_always):
+    # type: (str, str, int, bool, bool) -> Tuple[bool, Optional[str]]
     path = os.path.realpath(path)
     exists = os.path.exists(path)
     if exists and not os.path.isfile(path):
@@ -76,14 +89,15 @@ def hook(path, body, write):
         return new != old, None
     if exists and not os.stat(path).st_mode & stat.S_IWUSR:
         raise OSError(errno.EACCES, "its owner made it read-only")
-    backup = path + time.strftime(".gpuherd-%Y%m%d-%H%M%S~") if exists else None
+    backs_up = exists and (backs_up_always or BEGIN not in old)
+    backup = path + time.strftime(".gpuherd-%Y%m%d-%H%M%S~") if backs_up else None
     if backup:
         shutil.copy2(path, backup)
     descriptor, temporary = tempfile.mkstemp(dir=os.path.dirname(path), prefix=".gpuherd-")
     try:
         with os.fdopen(descriptor, "wb") as target:
             target.write(_as_bytes(new))
-        os.chmod(temporary, os.stat(path).st_mode & 0o777 if exists else 0o644)
+        os.chmod(temporary, os.stat(path).st_mode & 0o777 if exists else new_mode)
         os.rename(temporary, path)
     except EnvironmentError:
         os.unlink(temporary)

@@ -5,11 +5,12 @@ from __future__ import absolute_import, division, print_function
 import os
 import re
 
+from .blocks import BLOCK, marked_block
 from .files import find, read_text
 
 MYPY = False
 if MYPY:
-    from typing import Any, Dict, Optional
+    from typing import Any, Dict
 
 OWNED = (
     "/etc/gpuherd/*.*sh",
@@ -17,19 +18,19 @@ OWNED = (
     "/etc/profile.d/gpuherd.*sh",
     "/etc/csh/cshrc.d/gpuherd.csh",
     "/etc/ld.so.conf.d/gpuherd-*.conf",
+    "/usr/local/bin/gpuherd-one-gpu",
     "/etc/udev/rules.d/*-gpuherd.rules",
     "/etc/systemd/system/gpuherd-*.service",
     "/etc/systemd/system/multi-user.target.wants/gpuherd-*.service",
 )
-HOOKED = ("/etc/bash.bashrc", "/etc/zsh/zshenv", "/etc/zshenv", "/etc/environment")
-BEGIN, END = "# BEGIN gpuherd", "# END gpuherd"
-BLOCK = re.compile(r"^" + BEGIN + r"\r?\n(.*?)^" + END + r"(?:\r?\n|\Z)", re.MULTILINE | re.DOTALL)
-
-
-def marked_block(text):
-    # type: (str) -> Optional[str]
-    found = BLOCK.search(text)
-    return found.group(1) if found else None
+HOOKED = (
+    "/etc/bash.bashrc",
+    "/etc/zsh/zshenv",
+    "/etc/zshenv",
+    "/etc/environment",
+    "/etc/hosts",
+    "/etc/ssh/ssh_known_hosts",
+)
 
 
 def _site_search_paths():

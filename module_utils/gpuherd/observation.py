@@ -12,14 +12,17 @@ from . import (
     loader,
     machine,
     managed_files,
+    membership,
+    mpi_installs,
+    network,
     packages,
     software,
 )
-from .probe_runner import Prober, passed
+from .probe_runner import Prober, gpus_in_use, passed
 
 MYPY = False
 if MYPY:
-    from typing import Any, Dict, List, Optional
+    from typing import Any, Dict, List, Optional, Sequence
 
 FORMAT = 1
 # The backend, and whether a kernel runs, by depth. Depth "none" starts no user's shell at all.
@@ -40,8 +43,10 @@ def _state():
         "packages": packages.observe(bool(libraries["libcuda_files"]), driver["version"]),
         "toolkits": software.toolkits(),
         "toolkit_link": software.toolkit_link(),
-        "mpi": software.mpi_installs(),
+        "mpi": mpi_installs.observe(),
         "pycuda": software.pycuda(),
+        "used_ids": membership.used_ids(),
+        "gpus_in_use": gpus_in_use(),
         "files": managed_files.observe(),
     }
 
@@ -92,17 +97,22 @@ def _observe_user(wish, depth, prober):
     return user
 
 
-def observe(users, depth, timeout, python):
-    # type: (List[Dict[str, Any]], str, float, Optional[str]) -> Dict[str, Any]
+def observe(users, depth, timeout, python, peers=None, programs=()):
+    # type: (List[Dict[str, Any]], str, float, Optional[str], Optional[List[str]], Sequence[str]) -> Dict[str, Any]
     # State comes first, and root last: starting CUDA can make missing nodes and hide the fault.
     state = _state()
-    prober = Prober(timeout, python)
+    names = None if peers is None else network.names_to_try(peers)
+    prober = Prober(timeout, python, names, programs)
     wishes = sorted(
         users or [{"name": accounts.connecting_user()}], key=lambda wish: wish["name"] == "root"
     )
+    state["network"] = state["identity"] = None
+    if names is not None:
+        state["network"] = network.observe(names)
+        state["identity"] = membership.observe(prober.sshd_for(wishes[0]["name"]))
     state["users"] = [_observe_user(wish, depth, prober) for wish in wishes]
     state["root_probe"] = None
     someone_fails = depth != "session" and any(_cuda_refused(u["probe"]) for u in state["users"])
     if someone_fails and state["is_root"] and root_probe_is_harmless(state):
-        state["root_probe"] = prober.probe(pwd.getpwuid(0), "direct", backend="ctypes")
+        state["root_probe"] = Prober(timeout).probe(pwd.getpwuid(0), "direct", backend="ctypes")
     return state

@@ -11,7 +11,7 @@ MYPY = False
 if MYPY:
     from typing import Any, Dict, List, Optional
 
-RELEVANT = re.compile(r"cuda|nvidia|openmpi|mpich")
+RELEVANT = re.compile(r"cuda|nvidia|openmpi|mpich|^(gcc|libc6-dev)$")
 STATUS_LIMIT = 64 << 20
 
 

@@ -1,4 +1,4 @@
-"""The probe's entry point: runs its two halves and prints what they find."""
+"""The probe's entry point: runs its parts and prints what they find."""
 
 from __future__ import absolute_import, division, print_function
 
@@ -8,12 +8,16 @@ import os
 import resource
 import sys
 
+from .as_user import emitter
+from .cuda_probe import CudaError, query_cuda
+from .mpi_probe import observe_mpi
+from .program_probe import observe_program
+from .session_probe import device_access, load_runtime, mapped_library, observe_session
+from .trust_probe import observe_trust
+
 MYPY = False
 if MYPY:
     from typing import Any, Dict
-
-    from .cuda_probe import CudaError, query_cuda
-    from .session_probe import device_access, load_runtime, mapped_library, observe_session
 
 
 def _runtime_version(request):
@@ -26,18 +30,12 @@ def _runtime_version(request):
 def main(request_text):
     # type: (str) -> None
     request = json.loads(request_text)
-
-    def emit(**fields):
-        # type: (**Any) -> None
-        if sys.version_info[0] == 2:
-            text = json.dumps(fields, encoding="latin-1")
-        else:
-            text = json.dumps(fields)
-        sys.stdout.write("\n{0} {1}\n".format(request["marker"], text))
-        sys.stdout.flush()
-
+    emit = emitter(request["marker"])
     emit(stage="session", interpreter=sys.executable)
     emit(session=observe_session(request), access=device_access(request["device_patterns"]))
+    if request["peer_names"] is not None:
+        emit(mpi=observe_mpi(), trust=observe_trust(request["peer_names"], request["sshd"]))
+    emit(programs=[observe_program(name) for name in request["programs"]])
     if request["backend"]:
         # Leave no compiled kernel or core file in the user's home, and start no BLAS threads.
         os.environ.update(CUDA_CACHE_DISABLE="1", OPENBLAS_NUM_THREADS="1")

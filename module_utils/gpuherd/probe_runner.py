@@ -2,44 +2,44 @@
 
 from __future__ import absolute_import, division, print_function
 
-import binascii
-import inspect
 import json
 import os
 import sys
 
 from . import (
     accounts,
+    as_user,
+    blocks,
+    bundle,
     contexts,
     cuda_probe,
     device_nodes,
     device_query,
+    elf,
+    files,
     kernel_driver,
+    mpi_probe,
     probe_main,
+    process,
+    program_probe,
     session_probe,
     software,
+    ssh_keys,
+    trust_probe,
 )
 from .process import output_of, run_child
 
 MYPY = False
 if MYPY:
     import pwd
-    from typing import Any, Dict, List, Optional
+    from typing import Any, Dict, List, Optional, Sequence
 
     from .process import Outcome
 
 KEPT_LINES, KEPT_CHARACTERS = 6, 300
-# A program read from standard input would import from the user's home first.
-PREAMBLE = "import sys\nsys.path = [folder for folder in sys.path if folder]\n"
-FUTURE_IMPORT = "from __future__ import absolute_import, division, print_function\n"
-
-
-def probe_source(request):
-    # type: (Dict[str, Any]) -> str
-    """One self-contained program: the user can read none of Ansible's files."""
-    parts = [inspect.getsource(module) for module in (session_probe, cuda_probe, probe_main)]
-    body = "".join(parts).replace(FUTURE_IMPORT, "")
-    return "{0}{1}{2}\nmain({3!r})\n".format(FUTURE_IMPORT, PREAMBLE, body, json.dumps(request))
+HELPERS = (files, process, as_user, blocks, ssh_keys, elf)
+MODULES = HELPERS + (session_probe, mpi_probe, trust_probe, program_probe, cuda_probe, probe_main)
+TRUST_SETTINGS = ("authorizedkeysfile", "pubkeyauthentication", "strictmodes")
 
 
 def gpus_in_use():
@@ -98,24 +98,33 @@ def passed(result):
     # type: (Dict[str, Any]) -> bool
     finished = (result["stage"], result["ending"], result["error"]) == ("done", "exited", None)
     kernels = [device["kernel"] for device in result["devices"]]
-    return finished and bool(kernels) and "wrong" not in kernels
+    modes = [device["compute_mode"] for device in result["devices"]]
+    return finished and bool(kernels) and "wrong" not in kernels and "prohibited" not in modes
 
 
 class Prober(object):
-    def __init__(self, timeout, python=None):
-        # type: (float, Optional[str]) -> None
-        self.timeout = timeout
+    def __init__(self, timeout, python=None, peer_names=None, programs=()):
+        # type: (float, Optional[str], Optional[List[str]], Sequence[str]) -> None
+        self.timeout, self.peer_names, self.programs = timeout, peer_names, list(programs)
+        self.sshd_settings = {}  # type: Dict[str, Dict[str, List[str]]]
         self.plain_interpreters = [sys.executable, "/usr/bin/python3", "/usr/bin/python"]
         # In sorted order gpuherd's own, under /opt, comes before the system's.
         self.pycuda_interpreters = [python] if python else sorted(software.pycuda())
         runtimes = filter(None, (toolkit["libcudart"] for toolkit in software.toolkits()))
         self.runtime_sonames = [os.path.basename(path) for path in runtimes]
 
+    def sshd_for(self, user):
+        # type: (str) -> Dict[str, List[str]]
+        if user not in self.sshd_settings:
+            self.sshd_settings[user] = contexts.sshd_settings(user)
+        return self.sshd_settings[user]
+
     def probe(self, account, context, setup=None, backend=None, kernel=False, show_all=False):
         # type: (pwd.struct_passwd, Optional[str], Optional[str], Optional[str], bool, bool) -> Dict[str, Any]
         """With no backend, CUDA is not started. `show_all` lifts CUDA_VISIBLE_DEVICES."""
         context = context or ("ssh" if accounts.can_log_in(account) else "direct")
-        marker = "gpuherd-" + str(binascii.hexlify(os.urandom(8)).decode("ascii"))
+        marker = contexts.new_marker()
+        sshd = self.sshd_for(account.pw_name) if context == "ssh" else {}
         request = {
             "marker": marker,
             "backend": backend,
@@ -125,6 +134,9 @@ class Prober(object):
             "show_all_devices": show_all,
             "device_patterns": device_nodes.PATTERNS,
             "runtime_sonames": self.runtime_sonames,
+            "peer_names": self.peer_names if context == "ssh" else None,
+            "sshd": {name: sshd[name] for name in TRUST_SETTINGS if name in sshd},
+            "programs": self.programs,
         }
         interpreters = self.pycuda_interpreters if backend in ("auto", "pycuda") else []
         interpreters = interpreters + self.plain_interpreters
@@ -132,11 +144,11 @@ class Prober(object):
         def start():
             # type: () -> None
             if context == "ssh":
-                contexts.enter_ssh(account, interpreters, marker, setup)
+                contexts.enter_ssh(account, interpreters, marker, setup, sshd)
             contexts.enter_direct(account, interpreters, marker)
 
         # The source is sent only after the prompt, or a start-up file could read it.
-        prompt, source = (marker + "\n").encode("ascii"), probe_source(request).encode("ascii")
+        prompt, source = (marker + "\n").encode("ascii"), bundle.source(MODULES, request)
         result = read_answer(run_child(start, self.timeout, prompt, source), marker)
         if backend == "auto" and self._blames_pycuda(result):
             reason = "; ".join(result["output"][-1:]) or "{ending} in stage {stage}".format(

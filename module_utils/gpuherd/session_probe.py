@@ -1,7 +1,4 @@
-"""First half of the probe: what a job's process sees before it starts CUDA.
-
-It runs as the job user and imports nothing of gpuherd: see probe_runner.
-"""
+"""What a job's process sees before it starts CUDA. It runs as the job user: see bundle."""
 
 from __future__ import absolute_import, division, print_function
 
@@ -10,6 +7,8 @@ import glob
 import grp
 import os
 import re
+
+from .as_user import find_command
 
 MYPY = False
 if MYPY:
@@ -30,15 +29,6 @@ START_UP_FILES = (
 SOURCED_FILE = re.compile(r"(?:^|[\s;&])(?:\.|source)\s+[\"']?([^\s\"';]+)")
 SETS_VISIBLE_DEVICES = re.compile(r"^[^#]*?(\bCUDA_VISIBLE_DEVICES(?:=|\s+|$)[^\s;]*)")
 MAX_START_UP_FILES = 200
-
-
-def find_command(name):
-    # type: (str) -> Optional[str]
-    for folder in os.environ.get("PATH", "").split(":"):
-        path = os.path.join(folder, name)
-        if os.path.isfile(path) and os.access(path, os.X_OK):
-            return path
-    return None
 
 
 def device_access(patterns):

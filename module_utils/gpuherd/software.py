@@ -1,4 +1,4 @@
-"""CUDA toolkits, MPI and PyCUDA on the node, found without running any of them."""
+"""CUDA toolkits and PyCUDA on the node, found without running any of them."""
 
 from __future__ import absolute_import, division, print_function
 
@@ -13,8 +13,6 @@ if MYPY:
 
 TOOLKIT_LINK = "/usr/local/cuda"
 PYCUDA_HOME = "/opt/gpuherd/pycuda"
-MPI_FOLDERS = ("/usr/local/bin", "/usr/bin", "/usr/local/*/bin", "/opt/*/bin", "/usr/lib64/*/bin")
-MPI_DAEMONS = (("orted", "openmpi"), ("prted", "openmpi"), ("hydra_pmi_proxy", "mpich"))
 
 
 def parse_toolkit_version(*texts):
@@ -54,21 +52,6 @@ def toolkit_link():
         "target": link_target(TOOLKIT_LINK),
         "resolved": os.path.realpath(TOOLKIT_LINK) if os.path.exists(TOOLKIT_LINK) else None,
     }
-
-
-def mpi_installs():
-    # type: () -> List[Dict[str, Any]]
-    installs = []
-    for launcher in filter(is_program, find(*[folder + "/mpirun" for folder in MPI_FOLDERS])):
-        folders = [os.path.dirname(launcher), os.path.dirname(os.path.realpath(launcher))]
-        usable = [
-            {"bin": folder, "implementation": implementation}
-            for folder in folders
-            for daemon, implementation in MPI_DAEMONS
-            if is_program(os.path.join(folder, daemon))
-        ]
-        installs += usable[:1]
-    return installs
 
 
 def pycuda():

@@ -16,21 +16,14 @@
   gpuherd_controller:
     call: observe
   become: true
-  register: __gpuherd_node
 
-# Every host loops over the same list: Ansible does not keep the order of per-host lists.
-- name: Take the steps in order
-  ansible.builtin.include_tasks: step.yml
-  loop: "{{ __gpuherd_run.steps if __gpuherd_node.steps else [] }}"
-  loop_control:
-    loop_var: __gpuherd_step
-    label: "{{ __gpuherd_step.name }}"
+- name: Change the nodes
+  ansible.builtin.include_tasks: changes.yml
+  when: __gpuherd_action in ['repair', 'provision']
 
-- name: Observe the nodes again
-  gpuherd_controller:
-    call: observe_again
-  become: true
-  when: __gpuherd_node.steps | length > 0 and not ansible_check_mode
+- name: Run an MPI job across the nodes
+  ansible.builtin.include_tasks: mpi_test.yml
+  when: __gpuherd_run.verifies
 
 - name: Report  # noqa: run-once[task] (the strategy is linear)
   gpuherd_controller:

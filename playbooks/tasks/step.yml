@@ -1,6 +1,6 @@
 ---
 - name: Take one step, and survive its failure
-  when: __gpuherd_step.name in __gpuherd_node.steps
+  when: inventory_hostname in __gpuherd_step.hosts
   block:
     - name: Run the role's entry point
       ansible.builtin.include_role:

@@ -15,7 +15,12 @@ def playbook(name: str) -> Path:
 
 def provisioning_sources() -> list[Path]:
     """What decides the state that site.yml leaves on a node."""
-    return [CONTENT / "roles", PACKAGE / "plans", PACKAGE / "platforms"]
+    return [
+        CONTENT / "roles",
+        PACKAGE / "plans",
+        PACKAGE / "platforms",
+        PACKAGE / "verify" / "program",
+    ]
 
 
 def files_in(source: Path) -> list[Path]:

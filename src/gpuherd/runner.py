@@ -61,10 +61,19 @@ def _pipe(folder: Path, text: str) -> str:
     return str(path)
 
 
+def _literal(value: Any) -> str:
+    """YAML that Ansible does not template: a path is text, whatever braces it holds."""
+    if isinstance(value, list):
+        return f"[{', '.join(map(_literal, value))}]"
+    text = json.dumps(value, ensure_ascii=False)
+    return f"!unsafe {text}" if isinstance(value, str) else text
+
+
 def _command(invocation: Invocation, folder: Path) -> list[str]:
-    variables = folder / "variables.json"
+    variables = folder / "variables.yml"
     report_file = {"gpuherd_report_file": str(folder / "report.json")}
-    variables.write_text(json.dumps(invocation.variables | report_file))
+    given = (invocation.variables | report_file).items()
+    variables.write_text("".join(f"{name}: {_literal(value)}\n" for name, value in given), "utf-8")
     command = [sys.executable, "-c", START_ANSIBLE, *invocation.arguments]
     command += [f"--inventory={inventories.readable(s, folder)}" for s in invocation.inventories]
     for option, password in invocation.passwords.items():

@@ -13,11 +13,18 @@ class Step(str, Enum):
     LOADER = "gpu_driver/loader"
     MODES = "gpu_access/modes"
     GROUPS = "gpu_access/groups"
+    COMPUTE_MODE = "gpu_driver/compute_mode"
+    WRAPPER = "gpu_access/wrapper"
     TOOLKIT = "cuda_toolkit/install"
     LINK = "cuda_toolkit/link"
     MPI = "mpi/install"
     EXPORTS = "user_env/exports"
     DOTFILES = "user_env/dotfiles"
+    KEYS = "mpi/keys"
+    NAMES = "mpi/names"
+    TRUST = "mpi/trust"
+    HOSTFILE = "mpi/hostfile"
+    NETWORK = "mpi/network"
     PYCUDA = "pycuda/install"
 
     @property

@@ -4,9 +4,12 @@ import re
 from collections.abc import Iterable
 from typing import Annotated
 
+from ClusterShell.NodeSet import NodeSet
 from pydantic import BeforeValidator
 
 MAX_LENGTH = 1000
+# Anything else would be read as a range or an operator.
+PLAIN_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*")
 COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 
 
@@ -27,8 +30,26 @@ def listed(words: Iterable[str]) -> str:
     return f"{', '.join(most)} and {last}" if most else last
 
 
+def fold(names: Iterable[str]) -> str:
+    plain: list[str] = []
+    odd: list[str] = []
+    for name in names:
+        (plain if PLAIN_NAME.fullmatch(name) else odd).append(one_line(name))
+    return ",".join(filter(None, [str(NodeSet.fromlist(plain)), *odd]))
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def rate(bytes_per_second: float) -> str:
+    if bytes_per_second >= 1e9:
+        return f"{bytes_per_second / 1e9:.1f} GB/s"
+    return f"{bytes_per_second / 1e6:.1f} MB/s"
+
+
+def delay(seconds: float) -> str:
+    return f"{seconds * 1e6:.0f} us"
 
 
 def version_key(version: str | None) -> tuple[int, ...]:

@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Iterable, Mapping
+from ipaddress import IPv4Network
 from typing import Annotated, Any, Literal, TypeVar
 
 import yaml
@@ -62,6 +63,31 @@ def _as_list(value: Any) -> Any:
     return value.replace(",", " ").split() if isinstance(value, str) else value
 
 
+def _as_paths(value: Any) -> Any:
+    """A path may hold spaces and commas."""
+    value = _from_text(value)
+    return [value] if isinstance(value, str) else value
+
+
+def program_path(path: str) -> str:
+    if not path.strip() or not path.isprintable() or len(path) > 4096:
+        raise ValueError("not a path")
+    return path
+
+
+def _subnet(text: str) -> str:
+    if text and "/" not in text:
+        raise ValueError("not a subnet such as 10.0.0.0/24")
+    return text and str(IPv4Network(text, strict=False))
+
+
+def _slots(text: str) -> str:
+    if not re.fullmatch(r"gpu|core|[1-9][0-9]{0,3}", text):
+        raise ValueError("must be gpu, core or a number from 1 to 9999")
+    return text
+
+
+ProgramPath = Annotated[str, AfterValidator(program_path)]
 Name = Annotated[str, AfterValidator(account_name)]
 FindingId = Annotated[str, AfterValidator(finding_id)]
 AsList = BeforeValidator(_as_list)
@@ -73,6 +99,7 @@ class JobUser(BaseModel):
 
     name: Name
     create: bool = False
+    uid: int | None = Field(default=None, ge=100, lt=2**31)
     context: Literal["ssh", "direct"] | None = None
     setup: str | None = None
 
@@ -99,7 +126,16 @@ class Wishes(BaseModel):
     node_type: Literal["auto", "gpu", "head"] = Field(default="auto", alias="gpuherd_node_type")
     probe_timeout: int = Field(default=60, ge=1, le=3600, alias="gpuherd_probe_timeout")
     probe_python: str | None = Field(default=None, alias="gpuherd_probe_python")
+    programs: Annotated[list[ProgramPath], BeforeValidator(_as_paths)] = Field(
+        default=[], alias="gpuherd_programs"
+    )
+    verify_timeout: int = Field(default=30, ge=1, le=3600, alias="gpuherd_verify_timeout")
 
+    gpu_driver_compute_mode: Literal["", "default", "exclusive_process"] = ""
+    mpi_cluster: str = Field(default="default", min_length=1)
+    mpi_implementation: Literal["", "openmpi", "mpich"] = ""
+    mpi_network: Annotated[str, AfterValidator(_subnet)] = ""
+    mpi_slots: Annotated[str, AfterValidator(_slots)] = "gpu"
     gpu_access_groups: Annotated[list[Name], AsList] = []
     cuda_toolkit_version: str = ""
     pycuda_version: str = Field(default="", pattern=r"^(\d+(\.\d+)*)?$")
@@ -155,6 +191,8 @@ class RunOptions(BaseModel):
     only: Annotated[list[FindingId], AsList] = Field(default=[], alias="gpuherd_only")
     only_users: Annotated[list[Name], AsList] = Field(default=[], alias="gpuherd_only_users")
     quick: bool = Field(default=False, alias="gpuherd_quick")
+    verify: bool = Field(default=True, alias="gpuherd_verify")
+    bandwidth: bool = Field(default=False, alias="gpuherd_bandwidth")
     report_file: str | None = Field(default=None, alias="gpuherd_report_file")
 
 

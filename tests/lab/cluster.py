@@ -42,6 +42,28 @@ class Cluster(Lab):
             self.folder / "ssh", "-F", self.ssh_config, f"{user}@{node}", command
         )
 
+    def declare(self, target, **variables):
+        """Set the inventory variables of a node, or of all."""
+        folder = self.folder / ("group_vars" if target == "all" else "host_vars")
+        folder.mkdir(exist_ok=True)
+        (folder / f"{target}.json").write_text(json.dumps(variables))
+
+    def try_ssh(self, node, command):
+        return support.run(
+            self.folder / "ssh", "-F", self.ssh_config, f"{JOB_USER}@{node}", command
+        )
+
+    def verify(self, *arguments, status, **variables):
+        """The whole report."""
+        options = ["-i", self.inventory, "--format=json", "-e", json.dumps(variables)]
+        result = support.gpuherd("verify", *options, *arguments)
+        assert result.returncode == status, result.stdout + result.stderr
+        return json.loads(result.stdout)
+
+    def job_processes(self):
+        listing = f"ps -u {JOB_USER} -o args= | grep -E 'mpirun|orted|prte|hydra|job-|ssh ' || :"
+        return "".join(self.shell(node, listing) for node in self.nodes() if self.is_running(node))
+
     def snapshot(self, node):
         return self.shell(node, SNAPSHOT)
 
@@ -50,13 +72,21 @@ class Cluster(Lab):
 
 
 @contextlib.contextmanager
-def started(count, *profiles, bare=False, name="test"):
+def started(count, *profiles, bare=False, joined=False, name="test"):
+    """Unless they are joined, each node is a cluster of its own."""
     cluster = Cluster(name)
     cluster.down()
     try:
         options = [f"--profile={each}" for each in profiles] + ["--bare"] * bare
+        options += [] if joined else ["--no-join"]
         result = cluster.lab("up", f"--nodes={count}", *options, timeout=1500)
         assert result.returncode == 0, result.stderr
+        if not joined:
+            cluster.declare("all", mpi_cluster="{{ inventory_hostname }}")
         yield cluster
     finally:
         cluster.down()
+
+
+def flagged(nodes):
+    return {name: support.ids(node) for name, node in nodes.items() if node["findings"]}

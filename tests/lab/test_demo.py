@@ -29,11 +29,12 @@ def test_seven_of_25_are_found_and_repaired():
     for line in ("[119-122]  access.group", "[123-124]  access.device_mode", "125  driver.libcuda"):
         assert f"tegra{line}" in check
     assert "What is left\n  nothing" in repair
-    assert again.startswith("25 of 25 nodes.")
+    assert "25 of 25 nodes.\nThe MPI job passes for mpinode: 25 ranks on 25 nodes." in again
+    assert all(f"tegra{101 + rank} {rank} 1 0:GK20A\n" in again for rank in range(25))
     assert remains_of("demo") == []
 
 
-@pytest.mark.parametrize("moment", ["Breaking tegra119", "Read the inventory"])
+@pytest.mark.parametrize("moment", ["Joining the nodes", "Observe the nodes"])
 def test_ctrl_c_leaves_nothing_behind(moment):
     pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen([BIN / "gpuherd", "demo"], start_new_session=True, **pipes) as demo:

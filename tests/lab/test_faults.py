@@ -15,12 +15,25 @@ MANUAL = {
     "node.python": "unknown",
     "user.shell": "fail",
     "env.visible_devices": "fail",
+    "gpu.compute_mode": "fail",
 }
+# These lie between nodes: see test_cluster.py.
+SHARED = (
+    "cluster.",
+    "mpi.mismatch",
+    "mpi.interface",
+    "mpi.hosts",
+    "mpi.ssh",
+    "mpi.blocked",
+    "mpi.slow",
+)
 
 
 def cases():
     """A fault that is the same on every profile is made on the TK1 alone."""
-    listed = [(each.profile or "tk1", each.id) for each in BREAKAGES]
+    listed = [
+        (each.profile or "tk1", each.id) for each in BREAKAGES if not each.id.startswith(SHARED)
+    ]
     listed += [("tk1", "node.unreachable"), ("x86", "toolkit.missing")]
     listed += [("tk1", None), ("x86", None)]
     return {f"tegra{101 + n}": case for n, case in enumerate(listed)}

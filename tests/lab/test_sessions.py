@@ -76,7 +76,7 @@ def test_exports_reach_every_kind_of_shell_once(lab, user, kind):
 
 
 def test_only_a_user_whom_the_system_files_miss_gets_a_hook(lab):
-    hooked = lab.shell(NODE, "grep -rl 'BEGIN gpuherd' /home | xargs stat -c '%n %U'")
+    hooked = lab.shell(NODE, "grep -rl 'gpuherd/env' /home | xargs stat -c '%n %U'")
     assert hooked == "/home/resets/.bashrc resets\n"
     assert lab.shell(NODE, "ls /home/resets/.bashrc.gpuherd-*~ | wc -l") == "1\n"
 

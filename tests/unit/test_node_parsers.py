@@ -3,7 +3,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from module_utils.gpuherd import dotfile, loader, machine, managed_files, packages, probe_runner
+from module_utils.gpuherd import blocks, dotfile, loader, machine, packages, probe_runner
 from module_utils.gpuherd.process import Outcome
 
 NUMBER = st.integers(0, 999)
@@ -35,7 +35,7 @@ def test_the_loaders_cache_is_read_among_noise(path, noise):
 def test_a_hook_loses_no_line_and_is_added_once(lines):
     text = "".join(f"{line}\n" for line in lines)
     hooked = dotfile.with_block(text, "hook")
-    assert managed_files.BLOCK.sub("", hooked) == text
+    assert blocks.BLOCK.sub("", hooked) == text
     assert dotfile.with_block(hooked, "hook") == hooked
 
 

@@ -20,3 +20,6 @@ argument_specs:
   groups:
     short_description: Put the job users in the device groups
     options: *options
+  wrapper:
+    short_description: Install the wrapper that gives each process its own GPU
+    options: *options

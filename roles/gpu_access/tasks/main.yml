@@ -4,3 +4,6 @@
 
 - name: Put the job users in the device groups
   ansible.builtin.import_tasks: groups.yml
+
+- name: Install the wrapper that gives each process its own GPU
+  ansible.builtin.import_tasks: wrapper.yml

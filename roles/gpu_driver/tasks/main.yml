@@ -4,3 +4,6 @@
 
 - name: Let the dynamic loader find libcuda
   ansible.builtin.import_tasks: loader.yml
+
+- name: Keep the declared compute mode
+  ansible.builtin.import_tasks: compute_mode.yml

@@ -41,7 +41,7 @@
   loop_control:
     label: "{{ item.path }}"
 
-- name: Hook the system's start-up files
+- name: Keep marked blocks in the system's files
   ansible.builtin.blockinfile:
     path: "{{ item.path }}"
     block: "{{ item.block }}"

@@ -1,7 +1,7 @@
 ---
 galaxy_info:
   author: The gpuherd maintainers
-  description: Adopt an MPI or install Open MPI
+  description: Adopt or install MPI, and join the nodes into a cluster
   license: Apache-2.0
   min_ansible_version: "2.16"
   platforms:

@@ -1,4 +1,10 @@
 ---
+- name: Survey the nodes
+  gpuherd_controller:
+    call: survey
+    users: "{{ mpi_users }}"
+  become: true
+
 - name: Plan MPI
   gpuherd_controller:
     call: plan
@@ -7,7 +13,7 @@
   become: true
   register: __mpi_plan
 
-- name: Install Open MPI
+- name: Install MPI
   ansible.builtin.include_role:
     name: gpuherd_common
     tasks_from: apply

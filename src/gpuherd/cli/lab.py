@@ -1,6 +1,8 @@
 """The commands of the lab, and the demo."""
 
+import json
 import subprocess
+from collections.abc import Mapping
 from typing import Annotated
 
 import typer
@@ -18,8 +20,9 @@ app = typer.Typer(help=f"A practice cluster on this machine. {SIMULATION_NOTICE}
 Node = Annotated[str, typer.Argument(metavar="NODE")]
 
 
-def _run_on(lab: Lab, playbook: str) -> Report:
-    return nodes.run_playbook(playbook, Common(inventory=[str(lab.inventory)], forks=25))
+def _run_on(lab: Lab, playbook: str, variables: Mapping[str, object]) -> Report:
+    common = Common([str(lab.inventory)], extra_vars=[json.dumps(variables)], forks=25)
+    return nodes.run_playbook(playbook, common)
 
 
 @app.command()
@@ -30,10 +33,13 @@ def up(
         typer.Option(help=f"One of {', '.join(profiles.names())}. Nodes take several in turn."),
     ] = None,
     bare: Annotated[bool, typer.Option("--bare", help="A stock system, not provisioned.")] = False,
+    join: Annotated[bool, typer.Option(help="Set up MPI's keys, names and hostfile.")] = True,
 ) -> None:
     """Start the nodes tegra101, tegra102 and so on."""
     lab = Lab()
     start.up(lab, count, profile or [profiles.DEFAULT], bare, _run_on)
+    if join and not bare:
+        start.join(lab, _run_on)
     host.say(f"The lab is up. {SIMULATION_NOTICE}")
     print(lab.inventory)
 
@@ -79,7 +85,7 @@ def down(
 
 
 def demo() -> None:
-    """Break seven of 25 simulated Jetsons, then find and repair them."""
+    """Break seven of 25 simulated Jetsons, find and repair them, and run an MPI job on all."""
     lab = Lab(scenario.LAB_NAME)
     if lab.folder.exists():
         host.say("Removing what an earlier demo left.")
@@ -87,16 +93,17 @@ def demo() -> None:
 
     def run_and_show(playbook: str) -> Report:
         host.say(f"\n$ gpuherd {playbook}")
-        report = _run_on(lab, playbook)
+        report = _run_on(lab, playbook, {})
         nodes.print_table(report)
         return report
 
     try:
         host.say(f"Starting {scenario.NODE_COUNT} Jetson TK1 nodes. {SIMULATION_NOTICE}")
         start.up(lab, scenario.NODE_COUNT, ["tk1"], False, _run_on)
+        start.join(lab, _run_on)
         for node, finding_id in scenario.FAULTS.items():
             host.say(f"Breaking {node}: {breakages.apply(lab, node, finding_id)}")
-        problems = scenario.problems(*map(run_and_show, ("check", "repair", "check")))
+        problems = scenario.problems(*map(run_and_show, ("check", "repair", "verify")))
     finally:
         host.say("\nRemoving the nodes.")
         lab.down()

@@ -14,7 +14,7 @@ from gpuherd.text import one_line
 INTERRUPTED = 130
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-for command in (nodes.check, nodes.repair, nodes.provision, lab.demo):
+for command in (nodes.check, nodes.verify, nodes.repair, nodes.provision, lab.demo):
     app.command()(command)
 app.add_typer(lab.app, name="lab")
 

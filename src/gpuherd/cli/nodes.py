@@ -1,4 +1,4 @@
-"""The commands that reach nodes: check, repair and provision."""
+"""The commands that reach nodes: check, verify, repair and provision."""
 
 import json
 import sys
@@ -16,6 +16,7 @@ from gpuherd.reports import table
 from gpuherd.reports.model import Report
 from gpuherd.storage import write_atomically
 
+Users = Annotated[list[str] | None, typer.Option("--user", help="This user, not gpuherd_users.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the changes, and make none.")]
 
 
@@ -68,11 +69,23 @@ def _change_nodes(playbook: str, common: Common, dry_run: bool, **variables: Any
     _deliver(run_playbook(playbook, common, *arguments, **variables), common)
 
 
+def _examine(playbook: str, common: Common, users: list[str] | None, **variables: Any) -> None:
+    variables["gpuherd_only_users"], arguments = _checked("--user", users, wishes.account_name), []
+    if not common.inventories():
+        interpreter = json.dumps({"ansible_python_interpreter": sys.executable})
+        arguments = ["--inventory=localhost,", "--connection=local", f"--extra-vars={interpreter}"]
+    _deliver(run_playbook(playbook, common, *arguments, **variables), common)
+
+
 @with_common
 def check(
     common: Common,
-    user: Annotated[
-        list[str] | None, typer.Option("--user", help="Check this user, not gpuherd_users.")
+    user: Users = None,
+    program: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--program", metavar="PATH", help="Also see if this could start. It is not run."
+        ),
     ] = None,
     quick: Annotated[bool, typer.Option("--quick", help="Use ctypes, and run no kernel.")] = False,
 ) -> None:
@@ -80,14 +93,20 @@ def check(
 
     With no inventory, this machine is checked.
     """
-    users, arguments = _checked("--user", user, wishes.account_name), []
-    if not common.inventories():
-        interpreter = json.dumps({"ansible_python_interpreter": sys.executable})
-        arguments = ["--inventory=localhost,", "--connection=local", f"--extra-vars={interpreter}"]
-    report = run_playbook(
-        "check", common, *arguments, gpuherd_only_users=users, gpuherd_quick=quick
-    )
-    _deliver(report, common)
+    programs = _checked("--program", program, wishes.program_path)
+    _examine("check", common, user, gpuherd_programs=programs, gpuherd_quick=quick)
+
+
+@with_common
+def verify(
+    common: Common,
+    user: Users = None,
+    bandwidth: Annotated[
+        bool, typer.Option("--bandwidth", help="Also time GPU copies and the links between nodes.")
+    ] = False,
+) -> None:
+    """Run a real MPI job across the nodes as each job user, and find the cause if it fails."""
+    _examine("verify", common, user, gpuherd_bandwidth=bandwidth)
 
 
 @with_common
@@ -106,5 +125,5 @@ def repair(
 
 @with_common
 def provision(common: Common, dry_run: DryRun = False) -> None:
-    """Set up users, GPU access, CUDA, MPI and PyCUDA on every node, as site.yml does."""
+    """Set up users, GPU access, CUDA, MPI and PyCUDA, then verify, as site.yml does."""
     _change_nodes("site", common, dry_run)

@@ -12,6 +12,7 @@ from gpuherd.text import counted, one_line
 NODE_IS_DONE = ("runner_on_ok", "runner_on_failed", "runner_on_unreachable")
 # These only steer the play.
 SILENT_ACTIONS = ("include_tasks", "include_role", "validate_argument_spec", "meta", "fail")
+UNLOGGED_TASKS = ("Survey ", "Plan ", "Choose ")
 
 
 @contextlib.contextmanager
@@ -31,7 +32,8 @@ def show() -> Iterator[Callable[[Event], None]]:
             name = one_line(data.get("task", ""))
             if data.get("task_uuid") != task_id:
                 task_id, nodes = data.get("task_uuid"), 0
-                if not console.is_terminal and "exit_status" not in data.get("res", {}):
+                is_logged = not (console.is_terminal or name.startswith(UNLOGGED_TASKS))
+                if is_logged and "exit_status" not in data.get("res", {}):
                     console.print(Text(name))
             nodes += 1
             status.update(Text(f"{name}: {counted(nodes, 'node')} done"))

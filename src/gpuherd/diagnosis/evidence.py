@@ -1,6 +1,6 @@
 """A probe's result, in words that a person can check by hand."""
 
-from gpuherd.observation import Probe
+from gpuherd.observation.probe import Probe
 from gpuherd.state.node import Node
 
 

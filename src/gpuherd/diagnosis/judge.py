@@ -1,30 +1,36 @@
 """From one node's observation to its findings and verdict."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from gpuherd import platforms
 from gpuherd.diagnosis import contact as contact_rule
-from gpuherd.diagnosis.registry import RULES
+from gpuherd.diagnosis.registry import RULES, Rule
 from gpuherd.diagnosis.rules.cuda import unexplained
-from gpuherd.observation import Contact, User
+from gpuherd.observation import Contact
+from gpuherd.observation.probe import User
 from gpuherd.reports.model import Cuda, Finding, NodeReport, Platform, UserResult, Verdict
-from gpuherd.state import software
+from gpuherd.state import driver, software
 from gpuherd.state.node import Node
 from gpuherd.wishes import Wishes
 
+NO_KERNEL = "A quick check runs no kernel."
+
+
+def as_wished(finding: Finding, rule: Rule[Any, Any], node: Node) -> Finding:
+    can_fix = node.wishes.mode(rule.part) == "manage" and node.seen.is_root
+    return finding.model_copy(
+        update={"topic": rule.topic, "fix": finding.fix if can_fix else "manual"}
+    )
+
 
 def _rule_findings(node: Node) -> list[Finding]:
-    findings = []
-    for rule in RULES:
-        mode = node.wishes.mode(rule.part)
-        if mode == "skip" or (rule.topic == "cuda" and not node.has_gpu):
-            continue
-        can_fix = mode == "manage" and node.seen.is_root
-        for finding in rule.find(node):
-            finding.topic = rule.topic
-            finding.fix = finding.fix if can_fix else "manual"
-            findings.append(finding)
-    return findings
+    return [
+        as_wished(finding, rule, node)
+        for rule in RULES
+        if node.wishes.mode(rule.part) != "skip" and (rule.topic != "cuda" or node.has_gpu)
+        for finding in rule.find(node)
+    ]
 
 
 def _unexplained(node: Node, findings: list[Finding]) -> Iterator[Finding]:
@@ -72,9 +78,9 @@ def _notes(node: Node) -> Iterator[str]:
     for user, probe in node.probes():
         for device in probe.devices:
             if device.kernel == "in_use":
-                yield f"GPU {device.index} is in use, so the kernel test was skipped."
+                yield f"GPU {device.index} is busy with a job, so the kernel test was skipped."
         if probe.passed and all(device.kernel == "not_run" for device in probe.devices):
-            yield "A quick check runs no kernel."
+            yield NO_KERNEL
         if probe.pycuda_error and node.seen.pycuda:
             yield f"PyCUDA does not load for {user.name}, so ctypes was used: {probe.pycuda_error}"
 
@@ -106,9 +112,10 @@ def _with_waivers(findings: list[Finding], wishes: Wishes) -> list[Finding]:
     return [each.model_copy(update={"waived": each.id in wishes.ignore}) for each in findings]
 
 
-def judge(contact: Contact, wishes: Wishes, failed_repairs: Sequence[Finding] = ()) -> NodeReport:
+def judge(contact: Contact, wishes: Wishes, others: Sequence[Finding] = ()) -> NodeReport:
+    """`others` are the findings that do not follow from this one observation."""
     if contact.observation is None:
-        findings = _with_waivers([contact_rule.finding(contact), *failed_repairs], wishes)
+        findings = _with_waivers([contact_rule.finding(contact), *others], wishes)
         return NodeReport(verdict="unknown", cuda="unknown", findings=findings)
     node = Node(contact.observation, wishes)
     if node.is_skipped:
@@ -119,14 +126,13 @@ def judge(contact: Contact, wishes: Wishes, failed_repairs: Sequence[Finding] = 
     root_was_needed = findings or any(not user.probe for user in node.seen.users)
     if contact.error and root_was_needed:
         findings.append(contact_rule.finding(contact))
-    findings = _with_waivers([*findings, *failed_repairs], wishes)
+    findings = _with_waivers([*findings, *others], wishes)
     cuda = _cuda(node, findings)
-    probes = [probe for _, probe in node.probes()] + list(filter(None, [node.seen.root_probe]))
     return NodeReport(
         verdict=_verdict(findings, cuda),
         cuda=cuda,
         platform=_platform(node),
-        devices=max((probe.devices for probe in probes), key=len, default=[]),
+        devices=driver.known_gpus(node),
         users=[_user_result(node, user) for user in node.seen.users],
         findings=findings,
         notes=list(dict.fromkeys(_notes(node))),

@@ -2,30 +2,57 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
 
 from gpuherd.catalogue import Part
-from gpuherd.diagnosis.rules import access, cuda, driver, environment, software, users
+from gpuherd.diagnosis.rules import (
+    access,
+    cuda,
+    driver,
+    environment,
+    gpu,
+    identity,
+    mpi,
+    programs,
+    software,
+    ssh,
+    users,
+)
 from gpuherd.reports.model import Finding, Topic
+from gpuherd.state.cluster import Cluster
 from gpuherd.state.node import Node
 from gpuherd.steps import Step
 
+Subject = TypeVar("Subject", Node, Cluster)
+Found = TypeVar("Found")
+
 
 @dataclass(frozen=True)
-class Rule:
+class Rule(Generic[Subject, Found]):
     """The first cure mends the fault itself. The others set up what that brings to the node."""
 
     id: str
-    find: Callable[[Node], Iterator[Finding]]
+    find: Callable[[Subject], Iterator[Found]]
     topic: Topic
     part: Part | None = None
     cures: tuple[Step, ...] = ()
+    # Steps that the node's peers need too, such as to learn its new key.
+    peer_cures: tuple[Step, ...] = ()
 
 
 OPEN = (Step.MODES, Step.GROUPS)
 EXPORT = (Step.EXPORTS, Step.DOTFILES)
+LOG_IN = (Step.KEYS, Step.TRUST)
 
-RULES = (
-    Rule("user.missing", users.missing, "node", "users", (Step.ACCOUNTS, Step.GROUPS, *EXPORT)),
+RULES: tuple[Rule[Node, Finding], ...] = (
+    Rule(
+        "user.missing",
+        users.missing,
+        "node",
+        "users",
+        (Step.ACCOUNTS, Step.GROUPS, *EXPORT, *LOG_IN, Step.HOSTFILE),
+        (Step.TRUST,),
+    ),
     Rule("user.shell", users.shell, "launch"),
     Rule("driver.not_loaded", driver.not_loaded, "cuda", "driver", (Step.DEVICES, *OPEN)),
     Rule("driver.nodes_missing", driver.nodes_missing, "cuda", "driver", (Step.DEVICES, *OPEN)),
@@ -33,6 +60,8 @@ RULES = (
     Rule("access.device_mode", access.device_mode, "cuda", "access", OPEN),
     Rule("access.group", access.group, "cuda", "access", (Step.GROUPS,)),
     Rule("env.visible_devices", environment.visible_devices, "cuda", "env"),
+    Rule("gpu.compute_mode", gpu.prohibited, "cuda", "driver", (Step.COMPUTE_MODE,)),
+    Rule("gpu.compute_mode", gpu.other_mode, "launch", "driver", (Step.COMPUTE_MODE,)),
     Rule("cuda.hang", cuda.hang, "cuda"),
     Rule("cuda.crash", cuda.crash, "cuda"),
     Rule("cuda.wrong_result", cuda.wrong_result, "cuda"),
@@ -44,10 +73,29 @@ RULES = (
         (Step.TOOLKIT, Step.LINK, *EXPORT),
     ),
     Rule("toolkit.link", software.toolkit_link, "launch", "toolkit", (Step.LINK,)),
-    Rule("mpi.missing", software.mpi_missing, "launch", "mpi", (Step.MPI,)),
+    Rule("mpi.missing", software.mpi_missing, "launch", "mpi", (Step.MPI, Step.NETWORK)),
     Rule("env.missing", environment.missing, "launch", "env", EXPORT),
+    Rule("program.missing", programs.missing, "launch"),
+    Rule("program.arch", programs.arch, "launch"),
+    Rule("program.library", programs.library, "launch"),
 )
+
+# These see all the observed nodes of a cluster, and name the node that each finding is for.
+CLUSTER_RULES: tuple[Rule[Cluster, tuple[str, Finding]], ...] = (
+    Rule("program.differs", programs.differs, "launch"),
+    Rule("cluster.duplicate_identity", identity.duplicates, "launch", "mpi"),
+    Rule("cluster.uid_mismatch", identity.uid_mismatch, "launch", "mpi"),
+    Rule("mpi.mismatch", mpi.mismatch, "launch", "mpi"),
+    Rule("mpi.hosts", mpi.hosts, "launch", "mpi", (Step.NAMES, Step.HOSTFILE)),
+    Rule("mpi.ssh", ssh.logins, "launch", "mpi", LOG_IN, (Step.TRUST,)),
+    Rule("mpi.interface", mpi.interface, "launch", "mpi", (Step.NETWORK,)),
+)
+EVERY_RULE: tuple[Rule[Any, Any], ...] = (*RULES, *CLUSTER_RULES)
 
 
 def cures(finding_id: str) -> tuple[Step, ...]:
-    return next((rule.cures for rule in RULES if rule.id == finding_id), ())
+    return next((rule.cures for rule in EVERY_RULE if rule.id == finding_id), ())
+
+
+def peer_cures(finding_id: str) -> tuple[Step, ...]:
+    return next((rule.peer_cures for rule in EVERY_RULE if rule.id == finding_id), ())

@@ -3,11 +3,17 @@
 from dataclasses import dataclass
 
 from gpuherd.errors import InputError
+from gpuherd.lab import profiles
 from gpuherd.lab.access import JOB_USER
 from gpuherd.lab.cluster import Lab
 
 LEAVE_VIDEO = f"gpasswd --delete {JOB_USER} video || :"
 BASHRC = f"/home/{JOB_USER}/.bashrc"
+DROP_BLOCK = "sed -i '/^# BEGIN gpuherd/,/^# END gpuherd/d'"
+USB_BRIDGE = (
+    "[ -e /sys/class/net/l4tbr0 ] || ip link add l4tbr0 type bridge;"
+    " ip address replace 192.168.55.1/24 dev l4tbr0; ip link set l4tbr0 up"
+)
 
 
 @dataclass(frozen=True)
@@ -16,6 +22,8 @@ class Breakage:
     story: str
     script: str
     profile: str | None = None
+    # Some faults lie between nodes. This runs on all the others.
+    peer_script: str | None = None
 
 
 BREAKAGES = (
@@ -97,6 +105,53 @@ BREAKAGES = (
         f"sed -i '1i export CUDA_VISIBLE_DEVICES=' {BASHRC}",
     ),
     Breakage("mpi.missing", "Open MPI was removed", "apt-get remove --yes openmpi-bin"),
+    Breakage(
+        "mpi.mismatch",
+        "MPICH was installed, and made the default",
+        "apt-get install --yes mpich libmpich-dev;"
+        " update-alternatives --set mpirun /usr/bin/mpirun.mpich;"
+        " update-alternatives --set mpi /usr/bin/mpicc.mpich",
+    ),
+    Breakage(
+        "mpi.interface",
+        "every node got a Jetson's USB bridge, and MPI here was free to use it",
+        f"{USB_BRIDGE}; {DROP_BLOCK} /etc/openmpi/*.conf $(ls /etc/ucx/ucx.conf 2>/dev/null)",
+        peer_script=USB_BRIDGE,
+    ),
+    Breakage(
+        "mpi.hosts",
+        "/etc/hosts went back to Debian's own",
+        "printf '127.0.0.1\\tlocalhost\\n127.0.1.1\\t%s\\n' $(hostname) >/etc/hosts",
+    ),
+    Breakage(
+        "mpi.ssh",
+        f"the authorized_keys of {JOB_USER} was deleted",
+        f"rm /home/{JOB_USER}/.ssh/authorized_keys",
+    ),
+    Breakage(
+        "mpi.blocked",
+        "a firewall lets in only SSH",
+        "nft 'add table ip site; add chain ip site input { type filter hook input priority 0; };"
+        " add rule ip site input iifname eth0 tcp dport != 22 tcp flags & (syn | ack) == syn drop'",
+    ),
+    Breakage(
+        "mpi.slow_link",
+        "its link fell back to 10 Mbit/s",
+        "tc qdisc replace dev eth0 root tbf rate 10mbit burst 32kb latency 200ms",
+    ),
+    Breakage(
+        "gpu.compute_mode", "CUDA programs were prohibited", "nvidia-smi -c PROHIBITED", "x86"
+    ),
+    Breakage(
+        "cluster.uid_mismatch",
+        f"{JOB_USER} was given another uid",
+        f"pkill -KILL -u {JOB_USER} && sleep 1; usermod --uid 1234 {JOB_USER}",
+    ),
+    Breakage(
+        "cluster.duplicate_identity",
+        "it took a peer's hostname, as a cloned image does",
+        "hostname $(awk -v own=$(hostname) '/ # / && $2 != own { print $2; exit }' /etc/hosts)",
+    ),
 )
 
 
@@ -106,10 +161,14 @@ def apply(lab: Lab, node: str, finding_id: str) -> str:
     if finding_id == "node.unreachable":
         lab.stop(node)
         return "it was switched off"
-    profile = lab.nodes()[node]
+    profile = profiles.family(lab.nodes()[node])
     possible = {each.id: each for each in BREAKAGES if each.profile in (None, profile)}
     if finding_id not in possible:
         choices = ", ".join(["node.unreachable", *possible])
         raise InputError(f"a {profile} node cannot be given {finding_id!r}: choose from {choices}")
-    lab.shell(node, possible[finding_id].script)
-    return possible[finding_id].story
+    breakage = possible[finding_id]
+    lab.shell(node, breakage.script)
+    if breakage.peer_script:
+        for peer in filter(lab.is_running, set(lab.nodes()) - {node}):
+            lab.shell(peer, breakage.peer_script)
+    return breakage.story

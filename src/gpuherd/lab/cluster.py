@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from gpuherd.errors import GpuherdError, InputError
-from gpuherd.lab import access, host, images, podman
+from gpuherd.lab import access, host, images, podman, profiles
 
 FIRST_NODE = 101
 MAX_NODES = 250
@@ -46,9 +46,9 @@ class Lab:
         if self.folder.exists():
             raise InputError(f"lab {self.name!r} is already up: remove it with `gpuherd lab down`")
 
-    def up(self, count: int, profiles: Sequence[str], image_of: dict[str, str]) -> None:
+    def up(self, count: int, kinds: Sequence[str], image_of: dict[str, str]) -> None:
         self.refuse_if_up()
-        nodes = {f"tegra{FIRST_NODE + n}": profiles[n % len(profiles)] for n in range(count)}
+        nodes = {f"tegra{FIRST_NODE + n}": kinds[n % len(kinds)] for n in range(count)}
         self.folder.mkdir(parents=True, mode=0o700)
         try:
             self._node_list.write_text(json.dumps(nodes))
@@ -80,6 +80,11 @@ class Lab:
     def shell(self, node: str, script: str) -> str:
         return host.run(self.command(node, ["sh", "-ec", script]))
 
+    def is_running(self, node: str) -> bool:
+        return (
+            podman.run("inspect", "--format={{.State.Running}}", self.container(node)) == "true\n"
+        )
+
     def stop(self, node: str) -> None:
         podman.run("stop", self.container(node))
 
@@ -110,11 +115,11 @@ class Lab:
             "--systemd=always",
             "--restart=always",
             # The node mounts its simulated hardware over parts of /sys and /proc.
-            "--cap-add=MKNOD,SYS_ADMIN,SYS_PTRACE,AUDIT_WRITE",
+            "--cap-add=MKNOD,SYS_ADMIN,SYS_PTRACE,NET_ADMIN,AUDIT_WRITE",
             "--security-opt=apparmor=unconfined",
             "--security-opt=unmask=/sys/firmware:/sys/dev",
             *(f"--device-cgroup-rule=c {major}:* rwm" for major in (60, 61, 62)),
-            f"--volume={images.store()}:{images.STORE_IN_NODE}:ro",
+            f"--volume={images.store(profiles.suite(self.nodes()[node]))}:{images.STORE_IN_NODE}:ro",
             f"--volume={shared}:/srv/gpuherd-node",
             *podman.limit_options(),
             image,

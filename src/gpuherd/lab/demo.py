@@ -12,7 +12,7 @@ FAULTS = {
 }
 
 
-def problems(check: Report, repair: Report, check_again: Report) -> list[str]:
+def problems(check: Report, repair: Report, verify: Report) -> list[str]:
     flagged = {name: [each.id for each in node.findings] for name, node in check.nodes.items()}
     changed = {name for name, node in repair.nodes.items() if node.changes}
     expectations = {
@@ -21,6 +21,10 @@ def problems(check: Report, repair: Report, check_again: Report) -> list[str]:
             == {name: [finding_id] for name, finding_id in FAULTS.items()}
         ),
         "the repair did not change exactly the broken nodes": changed == set(FAULTS),
-        "not every node passes": len(check_again.with_verdict("ok")) == NODE_COUNT,
+        "not every node passes": len(verify.with_verdict("ok")) == NODE_COUNT,
+        "the MPI job did not have one rank with a GK20A on each node": (
+            [(rank.node, rank.devices) for job in verify.jobs if job.passed for rank in job.ranks]
+            == [(name, ["GK20A"]) for name in verify.nodes]
+        ),
     }
     return [problem for problem, is_met in expectations.items() if not is_met]

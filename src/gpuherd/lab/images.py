@@ -17,16 +17,19 @@ HERE = Path(__file__).parent
 REPOSITORY = "localhost/gpuherd-lab"
 STORE_IN_NODE = "/srv/gpuherd-lab"
 BUILD_LABEL = "image-build"
-SUITE = "bookworm"
 
 STOCK_PACKAGES = (
     "systemd systemd-sysv openssh-server sudo python3 python3-apt apt-utils procps iproute2 "
-    # Debian's build of PyCUDA links to Boost, where one built by pip brings its own.
-    "libboost-python1.74.0 libboost-thread1.74.0 python3-pytools"
+    "nftables python3-pytools"
 )
+# Debian's build of PyCUDA links to Boost, where one built by pip brings its own.
+BOOST_PACKAGES = {
+    "bookworm": "libboost-python1.74.0 libboost-thread1.74.0",
+    "trixie": "libboost-python1.83.0 libboost-thread1.83.0",
+}
 STORED_PACKAGES = (
-    "openmpi-bin libopenmpi-dev g++ python3-dev python3-numpy python3-venv python3-wheel "
-    "gpg gpg-agent zsh tcsh"
+    "openmpi-bin libopenmpi-dev mpich libmpich-dev g++ python3-dev python3-numpy python3-venv "
+    "python3-wheel gpg gpg-agent zsh tcsh"
 )
 
 
@@ -43,21 +46,22 @@ def _base_digest() -> str:
     return _digest(Path(__file__), HERE / "builder", profiles.FOLDER)
 
 
-def store() -> Path:
-    return host.cache_folder() / _base_digest()
+def store(suite: str) -> Path:
+    return host.cache_folder() / f"{suite}-{_base_digest()}"
 
 
-def _name(kind: str, *sources: Path) -> str:
+def _name(profile: str, kind: str, *sources: Path) -> str:
     # Images trust one store's signing key, so they are rebuilt with it.
-    return f"{REPOSITORY}/{kind}:{_digest(store() / 'archive-key.gpg', *sources)}"
+    key = store(profiles.suite(profile)) / "archive-key.gpg"
+    return f"{REPOSITORY}/{profile}-{kind}:{_digest(key, *sources)}"
 
 
 def bare_name(profile: str) -> str:
-    return _name(f"{profile}-bare", HERE / "node")
+    return _name(profile, "bare", HERE / "node")
 
 
 def provisioned_name(profile: str) -> str:
-    return _name(f"{profile}-provisioned", HERE / "node", *layout.provisioning_sources())
+    return _name(profile, "provisioned", HERE / "node", *layout.provisioning_sources())
 
 
 @contextlib.contextmanager
@@ -71,8 +75,8 @@ def build_lock() -> Iterator[None]:
             podman.remove_containers(BUILD_LABEL)
 
 
-def _bootstrap(archive: Path) -> None:
-    target = shlex.quote(str(store()))
+def _bootstrap(suite: str, archive: Path) -> None:
+    target = shlex.quote(str(store(suite)))
     apt = 'APT_CONFIG="$MMDEBSTRAP_APT_CONFIG" apt-get --yes -o APT::Sandbox::User=root'
     hooks = [
         f'{apt} install --download-only {STORED_PACKAGES} && cp "$1"/var/cache/apt/archives/*.deb '
@@ -87,7 +91,7 @@ def _bootstrap(archive: Path) -> None:
             "--variant=minbase",
             "--components=main,contrib",
             f"--keyring={host.DEBIAN_KEYRING}",
-            f"--include={STOCK_PACKAGES}",
+            f"--include={STOCK_PACKAGES} {BOOST_PACKAGES[suite]}",
             "--dpkgopt=force-unsafe-io",
             "--dpkgopt=path-exclude=/usr/share/doc/*",
             "--dpkgopt=path-exclude=/usr/share/locale/*",
@@ -95,14 +99,14 @@ def _bootstrap(archive: Path) -> None:
             '--aptopt=Acquire::Retries "3"',
             '--aptopt=Acquire::Check-Valid-Until "false"',
             *(f"--customize-hook={hook}" for hook in hooks),
-            SUITE,
+            suite,
             archive,
             *([mirror] if mirror else []),
         )
     )
 
 
-def _run_builder(image: str, store_mode: str, *command: str) -> str:
+def _run_builder(image: str, suite: str, store_mode: str, *command: str) -> str:
     container = f"gpuherd-{BUILD_LABEL}-{os.getpid()}"
     podman.run(
         "run",
@@ -111,7 +115,7 @@ def _run_builder(image: str, store_mode: str, *command: str) -> str:
         f"--label={podman.LABEL}={BUILD_LABEL}",
         "--network=none",
         "--env=DEBIAN_FRONTEND=noninteractive",
-        f"--volume={store()}:{STORE_IN_NODE}:{store_mode}",
+        f"--volume={store(suite)}:{STORE_IN_NODE}:{store_mode}",
         f"--volume={HERE}:/mnt:ro",
         *podman.limit_options(),
         image,
@@ -120,25 +124,27 @@ def _run_builder(image: str, store_mode: str, *command: str) -> str:
     return container
 
 
-def _ensure_base() -> str:
-    image = f"{REPOSITORY}/base:{_base_digest()}"
-    finished = store() / "finished"
+def _ensure_base(suite: str) -> str:
+    image = f"{REPOSITORY}/base-{suite}:{_base_digest()}"
+    finished = store(suite) / "finished"
     if finished.exists() and podman.exists("image", image):
         return image
-    host.say("Building the lab's Debian image and package store. This is done once.")
-    host.remove_tree(store())
-    for folder in (store(), store() / "apt"):
+    host.say(f"Building the lab's Debian {suite} image and package store. This is done once.")
+    host.remove_tree(store(suite))
+    for folder in (store(suite), store(suite) / "apt"):
         folder.mkdir()
         folder.chmod(0o755)
-    every_profile = {name: profiles.load(name) for name in profiles.names()}
-    (store() / "profiles.json").write_text(json.dumps(every_profile))
-    archive = store() / "base.tar"
+    every_profile = {
+        name: profiles.load(name) for name in profiles.names() if profiles.suite(name) == suite
+    }
+    (store(suite) / "profiles.json").write_text(json.dumps(every_profile))
+    archive = store(suite) / "base.tar"
     try:
-        _bootstrap(archive)
+        _bootstrap(suite, archive)
         podman.run("import", archive, image)
     finally:
         archive.unlink(missing_ok=True)
-    _run_builder(image, "rw", "python3", "/mnt/builder/build_repository.py")
+    _run_builder(image, suite, "rw", "python3", "/mnt/builder/build_repository.py")
     finished.touch()
     return image
 
@@ -148,11 +154,12 @@ def commit(container: str, image: str) -> None:
 
 
 def ensure_bare(profile: str) -> str:
-    base = _ensure_base()
+    suite = profiles.suite(profile)
+    base = _ensure_base(suite)
     image = bare_name(profile)
     if not podman.exists("image", image):
         host.say(f"Building the bare {profile} image.")
-        commit(_run_builder(base, "ro", "sh", "/mnt/node/setup.sh", profile), image)
+        commit(_run_builder(base, suite, "ro", "sh", "/mnt/node/setup.sh", profile), image)
     return image
 
 

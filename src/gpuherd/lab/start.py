@@ -1,21 +1,29 @@
 """Bringing a lab up, with every image that it needs."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import get_args
 
+from gpuherd.catalogue import Part
 from gpuherd.errors import GpuherdError
 from gpuherd.lab import host, images, podman, profiles
 from gpuherd.lab.cluster import Lab
 from gpuherd.reports import table
 from gpuherd.reports.model import Report
 
-RunPlaybook = Callable[[Lab, str], Report]
+RunPlaybook = Callable[[Lab, str, Mapping[str, object]], Report]
 
 # Each node made from the image must get an identity of its own.
 FORGET_IDENTITY = (
-    "rm -rf /etc/ssh/ssh_host_* /etc/ssh/lab_authorized_keys /root/.cache /home/*/.ansible; "
-    ": >/etc/machine-id"
+    "rm -rf /etc/ssh/ssh_host_* /etc/ssh/lab_authorized_keys /root/.cache /home/*/.ansible "
+    "/home/*/hostfile; : >/etc/machine-id"
 )
+# What no image can hold: keys, names and the subnet.
+JOIN = {
+    "gpuherd_parts": {part: "check" for part in get_args(Part) if part != "mpi"},
+    "gpuherd_quick": True,
+    "gpuherd_verify": False,
+}
 
 
 def _build_provisioned(bare_of: dict[str, str], run_playbook: RunPlaybook) -> None:
@@ -24,7 +32,7 @@ def _build_provisioned(bare_of: dict[str, str], run_playbook: RunPlaybook) -> No
     builder = Lab(f"build-{os.getpid()}")
     builder.up(len(bare_of), list(bare_of), bare_of)
     try:
-        report = run_playbook(builder, "site")
+        report = run_playbook(builder, "site", {"mpi_cluster": "{{ inventory_hostname }}"})
         if len(report.with_verdict("ok")) != len(bare_of):
             raise GpuherdError(f"site.yml failed on a bare node:\n{table.render(report).plain}")
         for node, profile in builder.nodes().items():
@@ -48,3 +56,12 @@ def up(lab: Lab, count: int, names: Sequence[str], bare: bool, run_playbook: Run
             if missing:
                 _build_provisioned({name: bare_of[name] for name in missing}, run_playbook)
     lab.up(count, names, image_of)
+
+
+def join(lab: Lab, run_playbook: RunPlaybook) -> None:
+    host.say("Joining the nodes into an MPI cluster.")
+    try:
+        run_playbook(lab, "site", JOIN)
+    except BaseException:
+        lab.down()
+        raise

@@ -2,13 +2,14 @@
 
 import posixpath
 
-from gpuherd.observation import User
+from gpuherd.observation.probe import User
 from gpuherd.plans.model import HEADER, Plan, boot_script, script_text
 from gpuherd.state import devices
 from gpuherd.state.node import Node
 
 # Letters sort after digits, so this file has the last word over every numbered one.
 RULES_FILE = "/etc/udev/rules.d/zz-gpuherd.rules"
+WRAPPER = "/usr/local/bin/gpuherd-one-gpu"
 AFTER = "gpuherd-driver.service nvidia-persistenced.service rc-local.service"
 
 
@@ -79,3 +80,9 @@ def _is_outside(node: Node, user: User, each: devices.NeededNode) -> bool:
     if user.account.uid in (0, each.device.uid):
         return False
     return each.wanted_group not in user.account.groups
+
+
+def wrapper(node: Node) -> Plan:
+    plan = Plan()
+    plan.ensure_file(node, WRAPPER, script_text("one_gpu.sh"), 0o755)
+    return plan

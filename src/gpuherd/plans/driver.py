@@ -51,3 +51,19 @@ def loader(node: Node) -> Plan:
     plan.commands.append(["ldconfig"])
     plan.changes.append("run ldconfig")
     return plan
+
+
+def compute_mode(node: Node) -> Plan:
+    plan, declared = Plan(), driver.declared_compute_mode(node)
+    if declared is None:
+        return plan
+    script = script_text("compute_mode.sh", mode=declared.upper())
+    after = "gpuherd-driver.service nvidia-persistenced.service"
+    plan.ensure_boot_script(node, "compute-mode", script, "GPU compute mode", after)
+    if not driver.known_gpus(node) or driver.in_other_mode(node):
+        if node.seen.gpus_in_use:
+            plan.warnings.append("a GPU is busy, so its compute mode is left until the next boot")
+        else:
+            plan.commands.append([boot_script("compute-mode")])
+            plan.changes.append(f"set compute mode {declared}")
+    return plan

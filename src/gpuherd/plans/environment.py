@@ -4,7 +4,7 @@ import posixpath
 import re
 
 from gpuherd.errors import GpuherdError
-from gpuherd.observation import User
+from gpuherd.observation.probe import User
 from gpuherd.plans import shell_syntax
 from gpuherd.plans.model import HEADER, Plan
 from gpuherd.plans.software import SYSTEM_PATH
@@ -38,9 +38,7 @@ def _shell_users(node: Node) -> list[User]:
 
 
 def _ensure_block(plan: Plan, node: Node, path: str, block: str, on_top: bool) -> None:
-    if node.seen.files.blocks.get(path) != block:
-        plan.blocks.append({"path": path, "block": block, "on_top": on_top})
-        plan.changes.append(f"hook {path}")
+    plan.ensure_block(path, node.seen.files.blocks.get(path), block, on_top, "hook")
 
 
 def _appended(current: str, folders: list[str]) -> str:

@@ -42,6 +42,13 @@ class Plan(BaseModel):
         self.changes.append(f"write {path}")
         return True
 
+    def ensure_block(
+        self, path: str, current: str | None, block: str, on_top: bool, what: str
+    ) -> None:
+        if (current or "") != block:
+            self.blocks.append({"path": path, "block": block, "on_top": on_top})
+            self.changes.append(f"{what} {path}")
+
     def ensure_packages(self, node: Node, names: list[str], damaged: list[str]) -> None:
         if not node.seen.machine.apt:
             raise GpuherdError(f"cannot install {' '.join(names or damaged)}: the node has no apt")

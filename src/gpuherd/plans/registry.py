@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from gpuherd.plans import access, driver, environment, software, users
+from gpuherd.plans import access, cluster, driver, environment, software, users
 from gpuherd.plans.model import Plan
 from gpuherd.state.node import Node
 from gpuherd.steps import Step
@@ -14,15 +14,32 @@ PLANNERS: dict[Step, Callable[[Node], Plan]] = {
     Step.LOADER: driver.loader,
     Step.MODES: access.modes,
     Step.GROUPS: access.groups,
+    Step.COMPUTE_MODE: driver.compute_mode,
+    Step.WRAPPER: access.wrapper,
     Step.TOOLKIT: software.toolkit,
     Step.LINK: software.link,
     Step.MPI: software.mpi,
     Step.EXPORTS: environment.exports,
     Step.DOTFILES: environment.dotfiles,
+    Step.KEYS: cluster.keys,
+    Step.NAMES: cluster.host_names,
+    Step.TRUST: cluster.ssh_trust,
+    Step.HOSTFILE: cluster.hostfile,
+    Step.NETWORK: cluster.subnet,
     Step.PYCUDA: software.pycuda,
 }
-# These depend on what users find in their own environments.
-STEPS_THAT_NEED_SESSIONS = (Step.TOOLKIT, Step.MPI, Step.EXPORTS, Step.DOTFILES)
+CLUSTER_STEPS = (Step.KEYS, Step.NAMES, Step.TRUST, Step.HOSTFILE, Step.NETWORK)
+STEPS_THAT_NEED_PEERS = (Step.ACCOUNTS, Step.MPI, *CLUSTER_STEPS)
+# No later plan reads what these change, so the node need not be observed again after them.
+SELF_CONTAINED_STEPS = (Step.WRAPPER, Step.NAMES, Step.TRUST, Step.HOSTFILE, Step.NETWORK)
+
+
+def depth_for(step: Step, wishes: Wishes) -> str:
+    """How much of the node a plan must see."""
+    if step is Step.COMPUTE_MODE and wishes.gpu_driver_compute_mode:
+        return "quick"
+    needs_sessions = (Step.TOOLKIT, Step.EXPORTS, Step.DOTFILES, *STEPS_THAT_NEED_PEERS)
+    return "session" if step in needs_sessions else "none"
 
 
 def is_managed(step: Step, wishes: Wishes) -> bool:
@@ -30,4 +47,7 @@ def is_managed(step: Step, wishes: Wishes) -> bool:
 
 
 def plan(step: Step, node: Node) -> Plan:
-    return Plan() if step.needs_gpu and not node.has_gpu else PLANNERS[step](node)
+    is_outside = step in CLUSTER_STEPS and node.name not in node.roster.seen
+    if is_outside or (step.needs_gpu and not node.has_gpu):
+        return Plan()
+    return PLANNERS[step](node)

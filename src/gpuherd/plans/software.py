@@ -35,10 +35,23 @@ def link(node: Node) -> Plan:
 
 
 def mpi(node: Node) -> Plan:
-    plan = Plan()
+    plan, installed, chosen = Plan(), node.seen.packages.installed, software.mpi(node)
+    declared = node.wishes.mpi_implementation
+    name = declared or software.implementation(node) or node.roster.implementation or "openmpi"
+    runtime, headers = software.MPI_PACKAGES[name]
+    absent = [each for each in (runtime, headers, *software.C_PACKAGES) if each not in installed]
     if software.lacks_mpi(node):
-        damaged = [name for name in ["openmpi-bin"] if name in node.seen.packages.installed]
-        plan.ensure_packages(node, list(software.MPI_PACKAGES), damaged)
+        plan.ensure_packages(node, absent, [runtime] if runtime in installed else [])
+    elif absent and runtime in installed and chosen and chosen.bin == "/usr/bin":
+        plan.ensure_packages(node, absent, [])
+    rivals = [each for each in node.seen.mpi if each.is_chosen and each.bin == "/usr/bin"]
+    is_packaged = runtime in installed or runtime in plan.install
+    if declared and is_packaged and any(each.implementation != declared for each in rivals):
+        for group, program in (("mpirun", "mpirun"), ("mpi", "mpicc")):
+            plan.commands.append(
+                ["update-alternatives", "--set", group, f"/usr/bin/{program}.{name}"]
+            )
+        plan.changes.append(f"make {name} the default MPI")
     return plan
 
 

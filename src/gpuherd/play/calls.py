@@ -1,125 +1,91 @@
-"""What a play or a role can ask of the controller."""
+"""What gpuherd's own plays ask of the controller, and the list of all calls."""
 
 from collections.abc import Callable
 from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
-from ansible.errors import AnsibleError
-
-from gpuherd import wishes
-from gpuherd.diagnosis.contact import finding as contact_finding
 from gpuherd.diagnosis.selection import steps_for
 from gpuherd.errors import GpuherdError, InputError
-from gpuherd.observation import Contact
-from gpuherd.plans import registry
-from gpuherd.play import conclusion, observer, targets
-from gpuherd.play.journal import Record, Run
-from gpuherd.play.task import Task, plain
+from gpuherd.play import conclusion, observer, role_calls, targets, verify_calls
+from gpuherd.play.journal import Run, site_of
+from gpuherd.play.task import Result, Task, plain
 from gpuherd.reports import table
 from gpuherd.reports.model import Report
-from gpuherd.state.node import Node
 from gpuherd.steps import Step
 from gpuherd.storage import write_atomically
 from gpuherd.text import one_line
-from gpuherd.wishes import Wishes
-
-Result = dict[str, Any]
+from gpuherd.verify.casebook import Casebook
 
 
 def begin(task: Task) -> Result:
     hosts, options = targets.select(task), targets.run_options(task)
     wishes_of = {host: targets.wishes_for(task, host, options) for host in hosts}
-    task.journal.begin(
-        Run(action=task.arguments["action"], options=options, hosts=hosts), wishes_of
+    run = Run(
+        action=task.arguments["action"],
+        options=options,
+        hosts=hosts,
+        cluster_of=targets.cluster_of(task),
     )
-    order = [{"name": step.value, "role": step.role, "entry": step.entry_point} for step in Step]
-    return {"hosts": hosts, "steps": order}
+    task.journal.begin(run, wishes_of)
+    return {"hosts": hosts, "verifies": verify_calls.is_wanted(task, run)}
 
 
-def _observe_fully(task: Task, record: Record) -> Contact:
-    depth = "quick" if task.journal.run().options.quick else "full"
-    return observer.observe(task, record.wishes, depth)
+def _depth(run: Run) -> str:
+    """In verify, the ranks run the kernel."""
+    return "quick" if run.options.quick or run.action == "verify" else "full"
 
 
 def observe(task: Task) -> Result:
-    run, record = task.journal.run(), task.journal.load(task.host)
-    record.first = _observe_fully(task, record)
-    record.steps = steps_for(run.action, record.first, record.wishes, run.options.only)
-    task.journal.save(task.host, record)
-    return {"steps": [step.value for step in record.steps]}
+    record, depth = task.journal.load(task.host), _depth(task.journal.run())
+    record.first = observer.observe(task, record.wishes, depth)
+    task.journal.save_observation(record, record.first, depth)
+    return {}
+
+
+def choose_steps(task: Task) -> Result:
+    run = task.journal.run()
+    steps_of = steps_for(
+        run.action, site_of(task.journal.records(), run.cluster_of), run.options.only
+    )
+    hosts_of = {step: [host for host in steps_of if step in steps_of[host]] for step in Step}
+    return {
+        "steps": [
+            {"name": step.value, "role": step.role, "entry": step.entry_point, "hosts": hosts}
+            for step, hosts in hosts_of.items()
+            if hosts
+        ]
+    }
 
 
 def observe_again(task: Task) -> Result:
-    record = task.journal.load(task.host)
-    record.last = _observe_fully(task, record)
-    task.journal.save(task.host, record)
+    record, depth = task.journal.load(task.host), _depth(task.journal.run())
+    if record.changes or record.failures or record.latest != record.first:
+        task.journal.save_observation(record, observer.observe(task, record.wishes, depth), depth)
     return {}
 
 
-def plan(task: Task) -> Result:
-    step = Step(task.arguments["step"])
-    variables = task.values(wishes.variable_names(Wishes))
-    if "users" in task.arguments:
-        variables["gpuherd_users"] = task.arguments["users"]
-    wished = wishes.parse(Wishes, variables)
-    if not registry.is_managed(step, wished):
-        return {"changes": [], "msg": f"gpuherd_parts: {step.part} is not managed"}
-    depth = "session" if step in registry.STEPS_THAT_NEED_SESSIONS else "none"
-    contact = observer.observe(task, wished, depth)
-    if contact.observation is None or contact.error:
-        problem = contact_finding(contact)
-        raise GpuherdError(": ".join([problem.summary, *problem.evidence[-1:]]))
-    result = registry.plan(step, Node(contact.observation, wished, task.is_dry_run))
-    for warning in result.warnings:
-        task.warn(warning)
-    task.journal.add_changes(task.host, step, result.changes)
-    # Some tasks cannot run in check mode, so there the plan itself shows the change.
-    shown = "".join(f"would {one_line(change)}\n" for change in result.changes)
-    dry_run = {"changed": True, "diff": {"prepared": shown}} if task.is_dry_run and shown else {}
-    return {**result.model_dump(exclude={"work", "warnings"}), **result.work, **dry_run}
-
-
-def hook_dotfile(task: Task) -> Result:
-    """Only the user may read the file, so no plan can tell whether it will change."""
-    arguments = {key: task.arguments[key] for key in ("user", "block")}
-    try:
-        result = task.run_module("user_dotfile_hook", arguments)
-    except AnsibleError as error:
-        raise GpuherdError(str(error)) from error
-    if result.get("changed"):
-        task.journal.add_changes(task.host, Step.DOTFILES, [f"hook {result['path']}"])
-    return result
-
-
-def _failure_text(result: dict[str, Any]) -> str:
-    failed = next((item for item in result.get("results", []) if item.get("failed")), result)
-    return "\n".join(str(failed[key]) for key in ("msg", "stderr") if failed.get(key))
-
-
-def record_failure(task: Task) -> Result:
-    # Read without templating: the result holds what the node printed.
-    failed_task, result = (task.variables[f"ansible_failed_{name}"] for name in ("task", "result"))
-    record = task.journal.load(task.host)
-    step, name = Step(task.arguments["step"]), plain(failed_task["name"])
-    record.failures.append(conclusion.failed_repair(step, name, _failure_text(plain(result))))
-    task.journal.save(task.host, record)
-    return {}
-
-
-def report(task: Task) -> Result:
-    run = task.journal.run()
-    dry_run = task.is_dry_run and run.action != "check"
-    result = Report(
+def _report(task: Task, run: Run) -> Report:
+    records = task.journal.records()
+    dry_run = task.is_dry_run and run.action in ("repair", "provision")
+    for record in records.values() if dry_run else ():
+        record.latest = record.first
+    book = verify_calls.replay(run, records) if verify_calls.is_wanted(task, run) else Casebook({})
+    if not isinstance(book, Casebook):
+        raise GpuherdError("the MPI test was cut short")
+    return Report(
         action=run.action,
         dry_run=dry_run,
         limit=plain(task.variables.get("ansible_limit")),
         created=datetime.now(timezone.utc).replace(microsecond=0),
-        nodes={
-            host: conclusion.conclude(task.journal.load(host), run.action, dry_run)
-            for host in run.hosts
-        },
+        nodes=conclusion.conclude(run, records, book, dry_run),
+        jobs=book.jobs,
     )
+
+
+def report(task: Task) -> Result:
+    run = task.journal.run()
+    result = _report(task, run)
     task.journal.end()
     task.show(f"\n{table.render(result).plain}\n")
     if run.options.report_file:
@@ -128,15 +94,18 @@ def report(task: Task) -> Result:
         except OSError as error:
             raise InputError(f"cannot write {run.options.report_file}: {error.strerror}") from error
     # A dry run mends nothing, so what it would mend is no reason to fail it.
-    failing = [] if dry_run else result.with_verdict("fail")
-    none_judged = result.with_verdict("skipped") == run.hosts
-    bad = run.hosts if none_judged else failing + result.with_verdict("unknown")
+    failing = [] if result.dry_run else result.with_verdict("fail")
+    bad = failing + result.with_verdict("unknown") or (run.hosts if result.judged_nothing else [])
     return {"verdicts": {host: result.nodes[host].verdict for host in bad}}
 
 
 CALLS: dict[str, Callable[[Task], Result]] = {
     call.__name__: call
-    for call in (begin, observe, observe_again, plan, hook_dotfile, record_failure, report)
+    for call in (
+        *(begin, observe, choose_steps, observe_again, report),
+        *(role_calls.survey, role_calls.plan, role_calls.hook_dotfile, role_calls.record_failure),
+        *(verify_calls.next_round, verify_calls.run_round),
+    )
 }
 
 

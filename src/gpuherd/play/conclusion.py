@@ -1,16 +1,15 @@
 """From a node's record in the journal to its part of the report."""
 
-from gpuherd.diagnosis.judge import judge
+from gpuherd.diagnosis.judge import NO_KERNEL
 from gpuherd.errors import GpuherdError
-from gpuherd.observation import Contact
 from gpuherd.plans import registry
-from gpuherd.play.journal import Record
-from gpuherd.reports.model import Action, Finding, NodeReport
+from gpuherd.play.journal import Record, Run, site_of
+from gpuherd.reports.model import Finding, NodeReport
 from gpuherd.state.node import Node
 from gpuherd.steps import Step
 from gpuherd.text import one_line
+from gpuherd.verify.casebook import Casebook
 
-NEVER_ANSWERED = Contact(error="the node dropped out of the play", error_kind="connection")
 NO_ROOT = Finding(
     id="node.unreachable",
     severity="unknown",
@@ -40,25 +39,40 @@ def _still_to_do(step: Step, node: Node) -> list[str]:
         return []
 
 
-def _changes(record: Record) -> list[str]:
+def _changes(record: Record, node: Node | None) -> list[str]:
     """A change that the last observation still calls for was planned, but not made."""
-    seen = record.last and record.last.observation
     changes = []
     for step, planned in record.changes.items():
-        undone = _still_to_do(step, Node(seen, record.wishes)) if seen else []
+        undone = _still_to_do(step, node) if node else []
         changes += [one_line(change) for change in planned if change not in undone]
     return changes
 
 
-def conclude(record: Record, action: Action, dry_run: bool) -> NodeReport:
-    first = record.first or NEVER_ANSWERED
-    was_worked_on = bool(record.steps) and not dry_run
-    last = (record.last or NEVER_ANSWERED) if was_worked_on else first
-    lacks_root = action == "provision" and first.observation and not first.observation.is_root
-    report = judge(last, record.wishes, [NO_ROOT] if lacks_root else record.failures)
-    if action != "check":
-        report.findings_before = judge(first, record.wishes).findings
-        report.changes = _changes(record)
-        if report.changes and last.observation is None:
-            report.notes.append("The changes could not be confirmed.")
-    return report
+def _add_symptoms(report: NodeReport, host: str, book: Casebook) -> None:
+    for finding in report.findings:
+        symptom = book.symptoms.get((host, finding.id, finding.user), [])
+        finding.evidence = [*finding.evidence, *map(one_line, symptom)]
+    if any(rank.node == host and rank.kernels for job in book.jobs for rank in job.ranks):
+        report.notes = [note for note in report.notes if note != NO_KERNEL]
+    report.notes = list(dict.fromkeys([*report.notes, *map(one_line, book.notes[host])]))
+
+
+def conclude(
+    run: Run, records: dict[str, Record], book: Casebook, dry_run: bool
+) -> dict[str, NodeReport]:
+    before, after = (site_of(records, run.cluster_of, first) for first in (True, False))
+    reports = {}
+    for host in run.hosts:
+        record, seen = records[host], records[host].first.observation
+        lacks_root = run.action == "provision" and seen and not seen.is_root
+        report = after.report(
+            host, [NO_ROOT] if lacks_root else record.failures + book.findings[host]
+        )
+        _add_symptoms(report, host, book)
+        if run.action in ("repair", "provision"):
+            report.findings_before = before.report(host).findings
+            report.changes = _changes(record, None if dry_run else after.nodes.get(host))
+            if report.changes and record.latest.observation is None:
+                report.notes.append("The changes could not be confirmed.")
+        reports[host] = report
+    return reports

@@ -3,62 +3,116 @@
 Host variables would not do: they are templated, and can be cached from an earlier run.
 """
 
+import fcntl
 import hashlib
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 
-from pydantic import BaseModel
+from pydantic import BaseModel, TypeAdapter
 
+from gpuherd.diagnosis.site import Site
 from gpuherd.observation import Contact
 from gpuherd.reports.model import Action, Finding
+from gpuherd.state.roster import Roster
 from gpuherd.steps import Step
+from gpuherd.storage import write_atomically
+from gpuherd.verify.orders import Outcome, Round
 from gpuherd.wishes import RunOptions, Wishes
+
+NEVER_ANSWERED = Contact(error="the node dropped out of the play", error_kind="connection")
+ROSTERS = TypeAdapter(dict[str, Roster])
 
 
 class Run(BaseModel):
     action: Action
     options: RunOptions
     hosts: list[str]
+    cluster_of: dict[str, str | None]
+    # The MPI test's rounds so far, and the one that is under way.
+    rounds: int = 0
+    round: Round | None = None
 
 
 class Record(BaseModel):
+    host: str
     wishes: Wishes
-    first: Contact | None = None
-    steps: list[Step] = []
+    first: Contact = NEVER_ANSWERED
+    latest: Contact = NEVER_ANSWERED
+    # How deep the latest observation went, or None once the node has changed.
+    latest_depth: str | None = None
     changes: dict[Step, list[str]] = {}
     failures: list[Finding] = []
-    last: Contact | None = None
+    outcomes: dict[int, list[Outcome]] = {}
 
 
 class Journal:
+    """A role that is used alone has no run, and keeps records only of its surveys."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self._run, self._rosters = folder / "run", folder / "rosters"
+
+    @property
+    def has_run(self) -> bool:
+        return self._run.exists()
 
     def begin(self, run: Run, wishes: dict[str, Wishes]) -> None:
         self.end()
-        self.folder.mkdir(mode=0o700)
-        (self.folder / "run.json").write_text(run.model_dump_json(), "utf-8")
         for host in run.hosts:
-            self.save(host, Record(wishes=wishes[host]))
+            self.save(Record(host=host, wishes=wishes[host]))
+        self.save_run(run)
 
     def end(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def run(self) -> Run:
-        return Run.model_validate_json((self.folder / "run.json").read_bytes())
+        return Run.model_validate_json(self._run.read_bytes())
+
+    def save_run(self, run: Run) -> None:
+        self._run.write_text(run.model_dump_json(), "utf-8")
 
     def load(self, host: str) -> Record:
         return Record.model_validate_json(self._path(host).read_bytes())
 
-    def save(self, host: str, record: Record) -> None:
-        self._path(host).write_text(record.model_dump_json(), "utf-8")
+    def records(self) -> dict[str, Record]:
+        records = (
+            Record.model_validate_json(path.read_bytes()) for path in self.folder.glob("*.json")
+        )
+        return {record.host: record for record in records}
 
-    def add_changes(self, host: str, step: Step, changes: list[str]) -> None:
-        """A role that is used alone has no journal, and records nothing."""
-        if changes and self._path(host).exists():
+    def save(self, record: Record) -> None:
+        self.folder.mkdir(mode=0o700, exist_ok=True)
+        write_atomically(self._path(record.host), record.model_dump_json())
+
+    def save_observation(self, record: Record, contact: Contact, depth: str) -> None:
+        record.latest, record.latest_depth = contact, depth
+        self.save(record)
+        self._rosters.unlink(missing_ok=True)
+
+    def rosters(self, work_out: Callable[[], dict[str, Roster]]) -> dict[str, Roster]:
+        """Every host asks at once, and only the first should read all the records."""
+        with self._rosters.open("a+b") as cache:
+            fcntl.flock(cache, fcntl.LOCK_EX)
+            cache.seek(0)
+            text = cache.read()
+            if not text:
+                cache.write(text := ROSTERS.dump_json(work_out()))
+        return ROSTERS.validate_json(text)
+
+    def add_changes(self, host: str, step: Step, changes: list[str], outdates: bool) -> None:
+        if changes and self.has_run:
             record = self.load(host)
             record.changes.setdefault(step, []).extend(changes)
-            self.save(host, record)
+            record.latest_depth = None if outdates else record.latest_depth
+            self.save(record)
 
     def _path(self, host: str) -> Path:
         return self.folder / f"{hashlib.sha256(host.encode()).hexdigest()}.json"
+
+
+def site_of(
+    records: dict[str, Record], cluster_of: dict[str, str | None], first: bool = False
+) -> Site:
+    contacts = {host: each.first if first else each.latest for host, each in records.items()}
+    return Site(contacts, {host: each.wishes for host, each in records.items()}, cluster_of)

@@ -1,11 +1,6 @@
 """Observing a node so that whatever goes wrong comes back as data."""
 
-import contextlib
-import os
 import re
-import signal
-from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
@@ -14,6 +9,7 @@ from pydantic import ValidationError
 from gpuherd.diagnosis.contact import cause_of
 from gpuherd.observation import Contact, Observation
 from gpuherd.play.task import Task
+from gpuherd.play.time_limit import OutOfTime, time_limit
 from gpuherd.wishes import Wishes, explain
 
 BECOME_FAILED = re.compile(
@@ -25,38 +21,11 @@ SECONDS_BESIDE_PROBES = 180
 PROBES_PER_USER = 3
 
 
-class OutOfTime(BaseException):
-    """Not an Exception, which Ansible would catch and retry."""
-
-
-@contextlib.contextmanager
-def _time_limit(seconds: int) -> Iterator[None]:
-    def expire(*_: object) -> None:
-        _end_own_children()
-        raise OutOfTime
-
-    previous = signal.signal(signal.SIGALRM, expire)
-    signal.alarm(seconds)
-    try:
-        yield
-    finally:
-        signal.alarm(0)
-        signal.signal(signal.SIGALRM, previous)
-
-
-def _end_own_children() -> None:
-    """This worker's only children are the ssh processes that wait for the node."""
-    for listing in Path("/proc/self/task").glob("*/children"):
-        for pid in listing.read_text().split():
-            with contextlib.suppress(OSError):
-                os.kill(int(pid), signal.SIGKILL)
-
-
 def _attempt(task: Task, arguments: dict[str, Any]) -> Contact:
     probes = PROBES_PER_USER * max(len(arguments["users"]), 1) + 1
     seconds = SECONDS_BESIDE_PROBES + probes * arguments["timeout"]
     try:
-        with _time_limit(seconds):
+        with time_limit(seconds):
             result = task.run_module("gpu_node_info", arguments)
         if "observation" in result:
             return Contact(observation=Observation.model_validate(result["observation"]))
@@ -76,11 +45,16 @@ def _attempt(task: Task, arguments: dict[str, Any]) -> Contact:
 
 def observe(task: Task, wishes: Wishes, depth: str) -> Contact:
     arguments = {
-        "users": [user.model_dump(exclude={"create"}, exclude_none=True) for user in wishes.users],
+        "users": [
+            user.model_dump(exclude={"create", "uid"}, exclude_none=True) for user in wishes.users
+        ],
         "depth": depth,
         "timeout": wishes.probe_timeout,
         "python": wishes.probe_python,
+        "programs": wishes.programs,
     }
+    if depth != "none" and wishes.mode("mpi") != "skip":
+        arguments["peers"] = task.inventory_hosts()
     contact = _attempt(task, arguments)
     if contact.error and cause_of(contact).worth_retrying:
         contact = _attempt(task, arguments)

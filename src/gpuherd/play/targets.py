@@ -9,7 +9,7 @@ from gpuherd.wishes import RunOptions, Wishes
 
 
 def select(task: Task) -> list[str]:
-    if not task.variables["groups"]["all"]:
+    if not task.inventory_hosts():
         raise InputError("the inventory has no hosts")
 
     @cache
@@ -28,6 +28,15 @@ def select(task: Task) -> list[str]:
     if not targets:
         raise InputError("no host is both in --limit and in gpuherd_hosts")
     return targets
+
+
+def cluster_of(task: Task) -> dict[str, str | None]:
+    """Also of the hosts outside the play, which stay in their cluster's lists."""
+    named = {
+        host: task.values(["mpi_cluster"], host).get("mpi_cluster")
+        for host in task.inventory_hosts()
+    }
+    return {host: None if name is None else str(name) for host, name in named.items()}
 
 
 def run_options(task: Task) -> RunOptions:

@@ -11,6 +11,8 @@ from ansible.errors import AnsibleError
 from gpuherd.errors import InputError
 from gpuherd.play.journal import Journal
 
+Result = dict[str, Any]
+
 
 def plain(value: Any) -> Any:
     """A copy in built-in types, without Ansible's wrappers or text that is not valid Unicode."""
@@ -47,6 +49,9 @@ class Task:
     def variables_of(self, host: str) -> Mapping[str, Any]:
         variables: Mapping[str, Any] = self.variables["hostvars"][host]
         return variables
+
+    def inventory_hosts(self) -> list[str]:
+        return list(plain(self.variables["groups"]["all"]))
 
     def hosts_matching(self, pattern: str) -> list[str]:
         action = self._action

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from gpuherd.observation import Device
+from gpuherd.observation.probe import Device
 from gpuherd.text import Line
 
 Verdict = Literal["ok", "warn", "fail", "unknown", "skipped"]
@@ -13,7 +13,7 @@ Severity = Literal["fail", "warn", "unknown"]
 Fix = Literal["auto", "reboot", "manual"]
 Cuda = Literal["works", "fails", "unknown", "not_expected"]
 Topic = Literal["cuda", "launch", "node"]
-Action = Literal["check", "repair", "provision"]
+Action = Literal["check", "repair", "provision", "verify"]
 
 
 class Finding(BaseModel):
@@ -61,6 +61,42 @@ class NodeReport(BaseModel):
     changes: list[Line] = Field(default=[], description="Made, or in a dry run, to be made.")
 
 
+class Rank(BaseModel):
+    node: str
+    host: Line
+    rank: int
+    devices: list[Line] = Field(default=[], description="The name of each GPU that the rank sees.")
+    kernels: dict[int, Literal["passed", "wrong", "in_use"]] = Field(
+        default={}, description="By GPU."
+    )
+    error: Line | None = None
+
+
+class Copy(BaseModel):
+    node: str
+    gpu: int
+    to_gpu_bytes_per_second: float
+    to_host_bytes_per_second: float
+
+
+class Link(BaseModel):
+    sender: str
+    receiver: str
+    latency_seconds: float
+    bytes_per_second: float
+
+
+class Job(BaseModel):
+    cluster: Line
+    user: Line
+    passed: bool = Field(description="Every rank on every observed node did its part.")
+    launcher: str | None = None
+    left_out: list[str] = Field(default=[], description="Nodes without which the ranks below ran.")
+    ranks: list[Rank] = []
+    copies: list[Copy] = []
+    links: list[Link] = []
+
+
 class Report(BaseModel):
     format: Literal[1] = 1
     action: Action
@@ -68,16 +104,21 @@ class Report(BaseModel):
     limit: Line | None = Field(default=None, description="The --limit pattern, if one was given.")
     created: datetime
     nodes: dict[str, NodeReport]
+    jobs: list[Job] = Field(default=[], description="The MPI test jobs, by cluster and user.")
 
     def with_verdict(self, verdict: Verdict) -> list[str]:
         return [name for name, node in self.nodes.items() if node.verdict == verdict]
 
     @property
+    def judged_nothing(self) -> bool:
+        ran_no_job = self.action == "verify" and not any(job.ranks for job in self.jobs)
+        return ran_no_job or len(self.with_verdict("skipped")) == len(self.nodes)
+
+    @property
     def exit_status(self) -> int:
         if self.with_verdict("fail"):
             return 1
-        none_judged = len(self.with_verdict("skipped")) == len(self.nodes)
-        return 3 if self.with_verdict("unknown") or none_judged else 0
+        return 3 if self.with_verdict("unknown") or self.judged_nothing else 0
 
     def to_json(self) -> str:
         return self.model_dump_json(indent=2) + "\n"

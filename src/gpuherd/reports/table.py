@@ -1,18 +1,16 @@
 """The report for people: the answer first, then nodes grouped by what they share."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
-from ClusterShell.NodeSet import NodeSet
 from rich.text import Text
 
+from gpuherd.reports import jobs
 from gpuherd.reports.model import Finding, NodeReport, Report
-from gpuherd.text import counted, listed, one_line
+from gpuherd.text import counted, fold, listed, one_line
 
-# Anything else would be read as a range or an operator.
-PLAIN_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*")
+READ_ONLY = ("check", "verify")
 COLOURS = {"fail": "red", "warn": "yellow", "unknown": "magenta"}
 SECTIONS: dict[str, Callable[[Finding], bool]] = {
     "CUDA problems": lambda each: each.topic == "cuda" and each.severity != "unknown",
@@ -26,14 +24,6 @@ SECTIONS: dict[str, Callable[[Finding], bool]] = {
 class Group:
     finding: Finding
     nodes: list[str]
-
-
-def fold(names: Iterable[str]) -> str:
-    plain: list[str] = []
-    odd: list[str] = []
-    for name in names:
-        (plain if PLAIN_NAME.fullmatch(name) else odd).append(one_line(name))
-    return ",".join(filter(None, [str(NodeSet.fromlist(plain)), *odd]))
 
 
 def headline(report: Report) -> str:
@@ -104,7 +94,7 @@ def _problems(report: Report) -> list[Text]:
         return not finding.waived and not (report.dry_run and finding.fix == "auto")
 
     groups = _groups(report, lambda node: filter(is_left, node.findings))
-    prefix = "" if report.action == "check" else f"{_left(report)}: "
+    prefix = "" if report.action in READ_ONLY else f"{_left(report)}: "
     lines = []
     for title, belongs in SECTIONS.items():
         details = [line for each in groups if belongs(each.finding) for line in _in_full(each)]
@@ -113,7 +103,7 @@ def _problems(report: Report) -> list[Text]:
 
 
 def _outcome(report: Report) -> list[Text]:
-    if report.action == "check":
+    if report.action in READ_ONLY:
         return _problems(report)
     nothing = [Text("  nothing")]
     before = _groups(
@@ -130,11 +120,15 @@ def _outcome(report: Report) -> list[Text]:
 def render(report: Report) -> Text:
     waived = _groups(report, lambda node: (each for each in node.findings if each.waived))
     lines = [Text(headline(report), "bold green" if report.exit_status == 0 else "bold")]
+    lines += [Text(line, "bold") for line in jobs.headlines(report)]
     if report.with_verdict("fail"):
         lines.append(Text(f"Failing: {fold(report.with_verdict('fail'))}", "red"))
     if report.limit:
         lines.append(Text(f"Only the nodes in --limit {report.limit} were seen."))
     lines += _section("CUDA works", _shared_lines(report, _working))
+    for job in report.jobs:
+        for title, rows in jobs.sections(job, lists_ranks=report.action == "verify"):
+            lines += _section(title, [Text(f"  {row}") for row in rows])
     lines += _outcome(report)
     lines += _section("Waived", [_title(group) for group in waived])
     lines += _section("Notes", _shared_lines(report, lambda node: node.notes))

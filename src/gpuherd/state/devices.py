@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from gpuherd.observation import DeviceNode
+from gpuherd.observation.machine import DeviceNode
 from gpuherd.platforms import Need
 from gpuherd.state.node import Node
 

@@ -2,7 +2,8 @@
 
 import posixpath
 
-from gpuherd.observation import LibcudaFile, ModprobeLine
+from gpuherd.observation.machine import LibcudaFile, ModprobeLine
+from gpuherd.observation.probe import Device
 from gpuherd.state.node import Node
 
 # The loader searches these without being told.
@@ -75,3 +76,20 @@ def libcuda_packages(node: Node) -> list[str]:
         if fits:
             return [f"{name}={version}"]
     return []
+
+
+def known_gpus(node: Node) -> list[Device]:
+    probes = [probe for _, probe in node.probes()] + list(filter(None, [node.seen.root_probe]))
+    return max((probe.devices for probe in probes), key=len, default=[])
+
+
+def declared_compute_mode(node: Node) -> str | None:
+    """A Jetson has no compute modes, and may share the variable with servers."""
+    return None if node.is_jetson else node.wishes.gpu_driver_compute_mode or None
+
+
+def in_other_mode(node: Node) -> list[Device]:
+    declared = declared_compute_mode(node)
+    return [
+        gpu for gpu in known_gpus(node) if declared and gpu.compute_mode not in (declared, None)
+    ]

@@ -3,7 +3,7 @@
 import posixpath
 from dataclasses import dataclass, field
 
-from gpuherd.observation import Session
+from gpuherd.observation.probe import Session
 from gpuherd.state import software
 from gpuherd.state.node import Node
 

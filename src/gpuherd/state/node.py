@@ -1,11 +1,13 @@
 """One node: what was seen on it, and what is wished for it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from gpuherd import platforms
-from gpuherd.observation import Observation, Probe, Session, User
+from gpuherd.observation import Observation
+from gpuherd.observation.probe import Probe, Session, User
+from gpuherd.state.roster import Roster
 from gpuherd.wishes import Wishes
 
 
@@ -15,6 +17,9 @@ class Node:
     wishes: Wishes
     # In a dry run, plans also cover the accounts that earlier steps would have made.
     dry_run: bool = False
+    name: str = ""
+    # Only the plans that concern several nodes are given one.
+    roster: Roster = field(default_factory=Roster)
 
     @cached_property
     def family(self) -> platforms.Family:
@@ -44,6 +49,15 @@ class Node:
     @property
     def is_skipped(self) -> bool:
         return not self.has_gpu and self.wishes.node_type != "head"
+
+    @property
+    def gpu_count(self) -> int:
+        if not self.has_gpu or self.is_jetson:
+            return int(self.has_gpu)
+        return len(self.seen.driver.gpu_minors) or len(self.seen.machine.pci_gpus) or 1
+
+    def user(self, name: str) -> User | None:
+        return next((user for user in self.seen.users if user.name == name), None)
 
     def probes(self) -> Iterator[tuple[User, Probe]]:
         return ((user, user.probe) for user in self.seen.users if user.probe)

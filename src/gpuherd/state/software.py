@@ -1,12 +1,15 @@
 """Which toolkit and MPI a node's jobs should get."""
 
 from gpuherd import platforms
-from gpuherd.observation import Mpi, Toolkit
+from gpuherd.observation.machine import Implementation, Mpi, Toolkit
+from gpuherd.observation.probe import User
 from gpuherd.state.node import Node
 from gpuherd.text import version_key
 
 LINK = "/usr/local/cuda"
-MPI_PACKAGES = ("openmpi-bin", "libopenmpi-dev")
+MPI_PACKAGES = {"openmpi": ("openmpi-bin", "libopenmpi-dev"), "mpich": ("mpich", "libmpich-dev")}
+# Neither MPI's packages bring the compiler that mpicc calls.
+C_PACKAGES = ("gcc", "libc6-dev")
 
 
 def toolkit(node: Node) -> Toolkit | None:
@@ -68,9 +71,26 @@ def link_is_a_folder(node: Node) -> bool:
 
 
 def mpi(node: Node) -> Mpi | None:
-    return next(iter(node.seen.mpi), None)
+    declared = node.wishes.mpi_implementation
+    fitting = (each for each in node.seen.mpi if declared in ("", each.implementation))
+    return max(fitting, key=lambda each: each.is_chosen, default=None)
 
 
 def lacks_mpi(node: Node) -> bool:
-    sessions = node.rank_sessions()
-    return mpi(node) is None and not (sessions and all(each.finds_mpi for each in sessions))
+    """Users who all bring their own, such as from environment modules, need no other."""
+    declared = node.wishes.mpi_implementation
+    have_own = [
+        user.rank_session.finds_mpi and (not declared or implementation(node, user) == declared)
+        for user in node.seen.users
+        if user.rank_session
+    ]
+    return mpi(node) is None and not (have_own and all(have_own))
+
+
+def implementation(node: Node, user: User | None = None) -> Implementation | None:
+    """That of the mpirun which the user gets, or by default any job user, else the node's."""
+    for each in [user] if user else node.seen.users:
+        if each.mpi and each.mpi.launcher:
+            return each.mpi.launcher.implementation
+    chosen = mpi(node)
+    return chosen.implementation if chosen else None

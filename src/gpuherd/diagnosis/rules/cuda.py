@@ -4,7 +4,7 @@ import signal
 from collections.abc import Iterator
 
 from gpuherd.diagnosis.evidence import symptom
-from gpuherd.observation import Probe, User
+from gpuherd.observation.probe import Probe, User
 from gpuherd.reports.model import Finding
 from gpuherd.state import devices
 from gpuherd.state.node import Node

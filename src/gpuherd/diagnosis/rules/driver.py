@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterator
 
 from gpuherd.diagnosis.evidence import symptoms
-from gpuherd.observation import Probe
+from gpuherd.observation.probe import Probe
 from gpuherd.reports.model import Finding, Fix
 from gpuherd.state import devices, driver
 from gpuherd.state.node import Node

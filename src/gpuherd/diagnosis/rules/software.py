@@ -49,12 +49,13 @@ def toolkit_link(node: Node) -> Iterator[Finding]:
 
 def mpi_missing(node: Node) -> Iterator[Finding]:
     if software.lacks_mpi(node):
-        has_apt = node.seen.machine.apt
-        install = f"apt-get install {' '.join(software.MPI_PACKAGES)}" if has_apt else "install MPI"
+        has_apt, declared = node.seen.machine.apt, node.wishes.mpi_implementation
+        packages = " ".join(software.MPI_PACKAGES[declared or "openmpi"])
+        install = f"apt-get install {packages}" if has_apt else "install MPI"
         yield Finding(
             id="mpi.missing",
             fix="auto" if has_apt else "manual",
-            summary="no MPI",
-            evidence=["no mpirun with its daemon under /usr, /usr/local or /opt"],
+            summary=f"{declared} is declared, and not installed" if declared else "no MPI",
+            evidence=[f"no {declared or 'mpirun'} with its daemon under /usr, /usr/local or /opt"],
             advice=f"{install}; a site without MPI sets gpuherd_parts: {{mpi: skip}}",
         )

@@ -102,7 +102,7 @@ def build_libcuda(profile: dict[str, Any], root: Path, symbols: list[str]) -> No
     header = write(
         scratch() / "gpu.h",
         f'#define GPU_NAME "{gpu["name"]}"\n#define GPU_MEMORY {gpu["memory"]}ULL\n'
-        f"#define DRIVER_API {gpu['driver_api']}\n"
+        f"#define DRIVER_API {gpu['driver_api']}\n#define CARDS {gpu.get('cards', 0)}\n"
         f"static const struct {{ int id, value; }} ATTRIBUTES[] = {{{attributes}}};\n"
         f"static const struct {{ const char *path; int error; }} OPENS[] = {{{opens}}};\n",
     )

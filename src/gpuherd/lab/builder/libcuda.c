@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "gpu.h" /* generated from the profile */
@@ -13,14 +14,17 @@
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
-enum { OK = 0, INVALID_VALUE = 1, OUT_OF_MEMORY = 2, NOT_INITIALIZED = 3, NO_DEVICE = 100,
-       INVALID_DEVICE = 101, INVALID_CONTEXT = 201, INVALID_PTX = 218, NOT_FOUND = 500 };
+enum { OK = 0, INVALID_VALUE = 1, OUT_OF_MEMORY = 2, NOT_INITIALIZED = 3, UNAVAILABLE = 46,
+       NO_DEVICE = 100, INVALID_DEVICE = 101, INVALID_CONTEXT = 201, INVALID_PTX = 218,
+       NOT_FOUND = 500 };
+enum { COMPUTE_MODE = 20, PCI_BUS = 33, PROHIBITED = 2, EXCLUSIVE_PROCESS = 3, MAX_CARDS = 8 };
 
 static const struct { int code; const char *name, *text; } ERRORS[] = {
     {0, "CUDA_SUCCESS", "no error"},
     {1, "CUDA_ERROR_INVALID_VALUE", "invalid argument"},
     {2, "CUDA_ERROR_OUT_OF_MEMORY", "out of memory"},
     {3, "CUDA_ERROR_NOT_INITIALIZED", "initialization error"},
+    {46, "CUDA_ERROR_DEVICE_UNAVAILABLE", "CUDA-capable device(s) is/are busy or unavailable"},
     {100, "CUDA_ERROR_NO_DEVICE", "no CUDA-capable device is detected"},
     {101, "CUDA_ERROR_INVALID_DEVICE", "invalid device ordinal"},
     {201, "CUDA_ERROR_INVALID_CONTEXT", "invalid device context"},
@@ -30,7 +34,9 @@ static const struct { int code; const char *name, *text; } ERRORS[] = {
     {999, "CUDA_ERROR_UNKNOWN", "unknown error"},
 };
 
-static int initialized, contexts;
+static int initialized, contexts, current_device, context_lock = -1;
+/* The card behind each device that the caller sees. A Jetson has no cards, and one device. */
+static int card_of[MAX_CARDS], device_count;
 
 static int describe(int code, const char **out, int by_name) {
     *out = NULL;
@@ -50,15 +56,21 @@ static int hold(const char *path) {
 }
 
 /* The list counts up to its first invalid entry, and a repeated entry spoils all of it. */
-static int check_visible_devices(void) {
+static int find_devices(void) {
     const char *list = getenv("CUDA_VISIBLE_DEVICES");
-    int listed = 0;
-    if (!list) return OK;
-    for (char *end; strtol(list, &end, 10) == 0 && end != list; list = end + 1) {
-        if (listed++) return INVALID_DEVICE;
-        if (*end != ',') break;
+    int usable[MAX_CARDS] = {0}, count = !CARDS, listed = 0;
+    char path[32], *end;
+    for (int card = 0; card < CARDS; card++)
+        if (sprintf(path, "/dev/nvidia%d", card) && hold(path)) usable[count++] = card;
+    memcpy(card_of, usable, sizeof usable);
+    for (device_count = list ? 0 : count; list; list = *end == ',' ? end + 1 : NULL) {
+        long index = strtol(list, &end, 10);
+        if (end == list || index < 0 || index >= count) break;
+        if (listed & 1 << index) return INVALID_DEVICE;
+        listed |= 1 << index;
+        card_of[device_count++] = usable[index];
     }
-    return listed ? OK : NO_DEVICE;
+    return device_count ? OK : NO_DEVICE;
 }
 
 int cuInit(unsigned flags) {
@@ -66,18 +78,26 @@ int cuInit(unsigned flags) {
     if (initialized) return OK;
     for (size_t i = 0; i < COUNT(OPENS); i++)
         if (!hold(OPENS[i].path)) return OPENS[i].error;
-    int status = check_visible_devices();
+    int status = find_devices();
     initialized = status == OK;
     return status;
 }
 
+static int open_mode_file(int device, int *mode) {
+    char path[80], digit = '0';
+    sprintf(path, "/proc/driver/nvidia/gpus/0000:%02x:00.0/compute_mode", card_of[device] + 1);
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    *mode = file >= 0 && read(file, &digit, 1) == 1 ? digit - '0' : 0;
+    return file;
+}
+
 static int check_device(int device) {
-    return !initialized ? NOT_INITIALIZED : device ? INVALID_DEVICE : OK;
+    return !initialized ? NOT_INITIALIZED : device < 0 || device >= device_count ? INVALID_DEVICE : OK;
 }
 static int check_context(void) { return contexts ? OK : INVALID_CONTEXT; }
 
 int cuDriverGetVersion(int *version) { *version = DRIVER_API; return OK; }
-int cuDeviceGetCount(int *count) { *count = initialized; return check_device(0); }
+int cuDeviceGetCount(int *count) { *count = initialized ? device_count : 0; return check_device(0); }
 int cuDeviceGet(int *device, int ordinal) { *device = ordinal; return check_device(ordinal); }
 int cuDeviceTotalMem_v2(size_t *bytes, int device) { *bytes = GPU_MEMORY; return check_device(device); }
 int cuDeviceGetName(char *name, int size, int device) {
@@ -85,6 +105,9 @@ int cuDeviceGetName(char *name, int size, int device) {
     return check_device(device);
 }
 int cuDeviceGetAttribute(int *value, int attribute, int device) {
+    if (CARDS && !check_device(device) && attribute == COMPUTE_MODE)
+        return close(open_mode_file(device, value)), OK;
+    if (CARDS && !check_device(device) && attribute == PCI_BUS) return *value = card_of[device] + 1, OK;
     for (size_t i = 0; i < COUNT(ATTRIBUTES); i++)
         if (ATTRIBUTES[i].id == attribute) {
             *value = ATTRIBUTES[i].value;
@@ -98,22 +121,32 @@ int cuDeviceComputeCapability(int *major, int *minor, int device) {
 }
 
 int cuCtxCreate_v2(void **context, unsigned flags, int device) {
-    int status = check_device(device);
+    int mode, status = check_device(device);
+    if (status) return status;
+    int file = open_mode_file(device, &mode);
+    int lock = (mode == EXCLUSIVE_PROCESS ? LOCK_EX : LOCK_SH) | LOCK_NB;
+    if (mode == PROHIBITED || (file >= 0 && flock(file, lock))) return close(file), UNAVAILABLE;
     *context = &contexts;
-    contexts += status == OK;
-    return status;
+    contexts++, current_device = device, context_lock = file;
+    return OK;
 }
-int cuCtxDestroy_v2(void *context) { return contexts ? (contexts--, OK) : INVALID_CONTEXT; }
+int cuCtxDestroy_v2(void *context) {
+    if (!contexts) return INVALID_CONTEXT;
+    if (!--contexts) close(context_lock);
+    return OK;
+}
 int cuCtxDetach(void *context) { return cuCtxDestroy_v2(context); }
 int cuCtxPushCurrent_v2(void *context) { return check_context(); }
 int cuCtxPopCurrent_v2(void **context) { if (context) *context = &contexts; return check_context(); }
-int cuCtxGetDevice(int *device) { *device = 0; return check_context(); }
+int cuCtxGetDevice(int *device) { *device = current_device; return check_context(); }
 int cuCtxSynchronize(void) { return check_context(); }
 
 int cuMemAlloc_v2(void **memory, size_t size) {
     if (!contexts) return INVALID_CONTEXT;
     return (*memory = malloc(size)) ? OK : OUT_OF_MEMORY;
 }
+int cuMemAllocHost_v2(void **memory, size_t size) { return cuMemAlloc_v2(memory, size); }
+int cuMemFreeHost(void *memory) { free(memory); return OK; }
 int cuMemFree_v2(void *memory) { free(memory); return OK; }
 int cuMemcpyHtoD_v2(void *to, const void *from, size_t size) { memcpy(to, from, size); return check_context(); }
 int cuMemcpyDtoH_v2(void *to, const void *from, size_t size) { memcpy(to, from, size); return check_context(); }

@@ -15,6 +15,8 @@ install -m 755 "$(dirname "$0")/hardware.py" $lab/hardware.py
 for link in $lab/boot /usr/sbin/modprobe /usr/sbin/rmmod /usr/sbin/ub-device-create; do
     ln -sf $lab/hardware.py "$link"
 done
+[ ! -e /etc/udev/rules.d/71-nvidia.rules ] ||
+    install -m 755 "$(dirname "$0")/nvidia_smi.py" /usr/bin/nvidia-smi
 
 install -m 644 $store/archive-key.gpg /usr/share/keyrings/gpuherd-lab.gpg
 echo "deb [signed-by=/usr/share/keyrings/gpuherd-lab.gpg] file:$store/apt ./" >/etc/apt/sources.list

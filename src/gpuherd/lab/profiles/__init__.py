@@ -18,5 +18,20 @@ def names() -> list[str]:
 def load(name: str) -> dict[str, Any]:
     if name not in names():
         raise InputError(f"unknown lab profile {name!r}: choose from {', '.join(names())}")
-    profile: dict[str, Any] = yaml.safe_load((FOLDER / f"{name}.yml").read_text())
-    return profile
+    own: dict[str, Any] = yaml.safe_load((FOLDER / f"{name}.yml").read_text())
+    return _merged(load(own["like"]) if "like" in own else {"debian": "bookworm"}, own)
+
+
+def _merged(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+    return base | {
+        key: _merged(base[key], value) if isinstance(value, dict) and key in base else value
+        for key, value in own.items()
+    }
+
+
+def family(name: str) -> str:
+    return str(load(name).get("like", name))
+
+
+def suite(name: str) -> str:
+    return str(load(name)["debian"])

@@ -1,0 +1,110 @@
+#!/usr/bin/python
+# SPDX-License-Identifier: Apache-2.0
+
+from __future__ import absolute_import, division, print_function
+
+DOCUMENTATION = r"""
+module: user_cluster_files
+short_description: Give a job user an SSH key, their peers' keys and a hostfile
+version_added: 0.1.0
+author: The gpuherd maintainers
+description:
+  - Everything is read and written with that user's rights.
+  - The private key is made on the node, and is never returned.
+  - Each list is one marked block. The rest of its file is kept, and is backed up when the block is
+    first added.
+options:
+  user:
+    description: The account.
+    type: str
+    required: true
+  key:
+    description: The file in C(~/.ssh) to make a key in, with no passphrase, unless it exists.
+    type: str
+    choices: [id_ed25519, id_ecdsa, id_rsa]
+  authorized_keys:
+    description: The block for C(~/.ssh/authorized_keys).
+    type: str
+  hostfile:
+    description: The block for C(~/hostfile).
+    type: str
+attributes:
+  check_mode:
+    description: Can run in check mode.
+    support: full
+"""
+
+EXAMPLES = r"""
+- name: Give mpinode a key
+  gpuherd.cluster.user_cluster_files:
+    user: mpinode
+    key: id_ed25519
+  become: true
+"""
+
+RETURN = r"""
+paths:
+  description: The files that changed.
+  type: list
+  elements: str
+  returned: success
+"""
+
+import os
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils.gpuherd import accounts, dotfile, user_key
+
+MYPY = False
+if MYPY:
+    import pwd
+    from typing import Any, Dict, List
+
+LISTS = (("authorized_keys", ".ssh/authorized_keys", 0o600), ("hostfile", "hostfile", 0o644))
+
+
+def update(account, options, write):
+    # type: (pwd.struct_passwd, Dict[str, Any], bool) -> List[str]
+    changed = []
+    accounts.take_groups(account)
+    with accounts.acting_as(account):
+        for option, name, mode in LISTS:
+            path = os.path.join(account.pw_dir, name)
+            if options[option] and dotfile.keep_list(path, options[option], mode, write):
+                changed.append(path)
+        key = os.path.join(account.pw_dir, ".ssh", options["key"] or "")
+        needs_key = options["key"] and not os.path.lexists(key)
+    if needs_key and write:
+        user_key.create(account, options["key"])
+    return changed + ([key] if needs_key else [])
+
+
+def main():
+    # type: () -> None
+    module = AnsibleModule(
+        argument_spec={
+            "user": {"type": "str", "required": True},
+            "key": {
+                "type": "str",
+                "choices": ["id_ed25519", "id_ecdsa", "id_rsa"],
+                "no_log": False,
+            },
+            "authorized_keys": {"type": "str", "no_log": False},
+            "hostfile": {"type": "str"},
+        },
+        supports_check_mode=True,
+    )
+    name = module.params["user"]
+    try:
+        account = accounts.find_account(name)
+        if account is None:
+            raise ValueError("there is no such account")
+        paths = update(account, module.params, not module.check_mode)
+    except (EnvironmentError, ValueError) as error:
+        module.fail_json(msg="cannot write in the home of {0}: {1}".format(name, error))
+    module.exit_json(changed=bool(paths), paths=paths)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,52 @@
+"""Carries out the orders of an MPI test as the job user, in the context of an SSH command."""
+
+from __future__ import absolute_import, division, print_function
+
+import json
+import sys
+
+from . import as_user, bundle, contexts, device_query, files, job_actions, mpi_probe, process
+
+MYPY = False
+if MYPY:
+    import pwd
+    from typing import Any, Dict, List, Optional
+
+MODULES = (files, process, as_user, mpi_probe, job_actions)
+SECONDS_TO_START = 60
+
+
+def _kernel_header():
+    # type: () -> str
+    texts = {bits: json.dumps(text) for bits, text in device_query.kernels().items()}
+    return "#define KERNEL (sizeof(void *) == 8 ? {0} : {1})\n".format(texts["64"], texts["32"])
+
+
+def run_orders(account, setup, program, orders):
+    # type: (pwd.struct_passwd, Optional[str], str, List[Dict[str, Any]]) -> List[Dict[str, Any]]
+    marker = contexts.new_marker()
+    for order in orders:
+        if order["action"] == "build":
+            order["sources"]["kernel.h"] = _kernel_header()
+    request = {
+        "marker": marker,
+        "user": account.pw_name,
+        "has_setup": bool(setup),
+        "program": program,
+        "orders": orders,
+    }
+    interpreters, sshd = (
+        [sys.executable, "/usr/bin/python3"],
+        contexts.sshd_settings(account.pw_name),
+    )
+    outcome = process.run_child(
+        lambda: contexts.enter_ssh(account, interpreters, marker, setup, sshd),
+        SECONDS_TO_START + sum(order["seconds"] for order in orders),
+        (marker + "\n").encode("ascii"),
+        bundle.source(MODULES, request),
+    )
+    lines = outcome.output.split("\n")
+    results = [json.loads(line[len(marker) :]) for line in lines if line.startswith(marker + " ")]
+    last_words = [line[:300] for line in lines if line.strip() and marker not in line][-1:]
+    cut_short = {"ending": "not_run", "status": None, "messages": last_words}
+    return results + [cut_short] * (len(orders) - len(results))

@@ -1,0 +1,102 @@
+"""Whom a job user can reach over SSH, and whom they let in. It runs as that user: see bundle."""
+
+from __future__ import absolute_import, division, print_function
+
+import grp
+import os
+import pwd
+import stat
+
+from .as_user import answer_of
+from .blocks import BLOCK, marked_block
+from .files import read_text
+from .ssh_keys import key_tag, known_host_keys, public_keys
+
+MYPY = False
+if MYPY:
+    from typing import Any, Dict, List
+
+LIST_LIMIT = 16 << 20
+# For an ssh before 6.8, which cannot print its settings.
+CLIENT_DEFAULTS = {
+    "identityfile": ["~/.ssh/id_ed25519", "~/.ssh/id_ecdsa", "~/.ssh/id_rsa"],
+    "userknownhostsfile": ["~/.ssh/known_hosts"],
+    "globalknownhostsfile": ["/etc/ssh/ssh_known_hosts"],
+}
+OWN_ROUTE_SETTINGS = ("proxycommand", "proxyjump", "hostkeyalias", "knownhostscommand")
+
+
+def _client_settings(peer):
+    # type: (str) -> Dict[str, List[str]]
+    settings = {}  # type: Dict[str, List[str]]
+    for words in (line.split() for line in (answer_of(["ssh", "-G", peer]) or "").splitlines()):
+        settings.setdefault("".join(words[:1]), []).extend(words[1:])
+    return dict(CLIENT_DEFAULTS, **settings)
+
+
+def _in_home(path):
+    # type: (str) -> str
+    account = pwd.getpwuid(os.getuid())
+    for token, value in (("%h", "~"), ("%d", "~"), ("%u", account.pw_name)):
+        path = path.replace(token, value)
+    return os.path.join(account.pw_dir, path[2:] if path.startswith("~/") else path)
+
+
+def _others_can_write(path):
+    # type: (str) -> bool
+    """sshd then ignores the user's keys. Debian's allows a group of the user alone."""
+    try:
+        status = os.stat(path)
+        shared = status.st_gid != os.getgid() or grp.getgrgid(status.st_gid).gr_mem
+    except (OSError, KeyError):
+        return False
+    is_foreign = status.st_uid not in (0, os.getuid())
+    return bool(is_foreign or status.st_mode & (stat.S_IWOTH | (stat.S_IWGRP if shared else 0)))
+
+
+def _usable_keys(files):
+    # type: (List[str]) -> List[str]
+    """The public halves of the private keys that need no passphrase."""
+    commands = (
+        ["ssh-keygen", "-y", "-P", "", "-f", path] for path in filter(os.path.isfile, files)
+    )
+    return [key for command in commands for key in public_keys(answer_of(command) or "")]
+
+
+def observe_trust(names, server):
+    # type: (List[str], Dict[str, List[str]]) -> Dict[str, Any]
+    client = _client_settings(names[0] if names else "localhost")
+    identities = [_in_home(path) for path in client["identityfile"]]
+    defaults = [_in_home(path) for path in CLIENT_DEFAULTS["identityfile"]]
+    own_list = _in_home(".ssh/authorized_keys")
+    lists = [_in_home(p) for p in " ".join(server.get("authorizedkeysfile", [own_list])).split()]
+    known_files = client["userknownhostsfile"] + client["globalknownhostsfile"]
+    known, authorized = (
+        "\n".join(read_text(_in_home(path), LIST_LIMIT) or "" for path in paths)
+        for paths in (known_files, lists)
+    )
+    checked = [own_list, _in_home(".ssh"), os.path.dirname(_in_home(".ssh"))]
+    hostfile = read_text(_in_home("hostfile"))
+    return {
+        "keys": _usable_keys(identities),
+        "free_key_files": [
+            os.path.basename(path)
+            for path in defaults
+            if path in identities and not (os.path.lexists(path) or os.path.lexists(path + ".pub"))
+        ],
+        "authorized": [key_tag(key) for key in public_keys(BLOCK.sub("", authorized))],
+        "authorized_block": marked_block(authorized),
+        "reads_own_list": own_list in lists and server.get("pubkeyauthentication") != ["no"],
+        "open_to_others": [
+            path
+            for path in checked
+            if server.get("strictmodes") != ["no"] and _others_can_write(path)
+        ],
+        "known_hosts": known_host_keys(known, names),
+        "accepts_new_hosts": client.get("stricthostkeychecking", ["ask"])[0]
+        not in ("ask", "yes", "true"),
+        "has_own_route": client.get("port", ["22"]) != ["22"]
+        or any(name in client for name in OWN_ROUTE_SETTINGS),
+        "has_hostfile": hostfile is not None,
+        "hostfile_block": marked_block(hostfile or ""),
+    }

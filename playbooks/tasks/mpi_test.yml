@@ -1,0 +1,16 @@
+---
+- name: Plan the MPI test's next round  # noqa: run-once[task] (the strategy is linear)
+  gpuherd_controller:
+    call: next_round
+  run_once: true
+  register: __gpuherd_round
+
+- name: Run a round of the MPI test
+  gpuherd_controller:
+    call: run_round
+  become: true
+  when: inventory_hostname in __gpuherd_round.hosts
+
+- name: Go on until the test has its answer
+  ansible.builtin.include_tasks: mpi_test.yml
+  when: __gpuherd_round.hosts | length > 0

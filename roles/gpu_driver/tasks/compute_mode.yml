@@ -1,0 +1,16 @@
+---
+- name: Plan the compute mode
+  gpuherd_controller:
+    call: plan
+    step: gpu_driver/compute_mode
+  become: true
+  register: __gpu_driver_plan
+
+- name: Set the compute mode, now and at boot
+  ansible.builtin.include_role:
+    name: gpuherd_common
+    tasks_from: apply
+    rolespec_validate: false
+  vars:
+    gpuherd_common_plan: "{{ __gpu_driver_plan }}"
+  when: __gpu_driver_plan.changes | length > 0

@@ -1,0 +1,23 @@
+---
+- name: Survey the nodes
+  gpuherd_controller:
+    call: survey
+    users: "{{ mpi_users }}"
+  become: true
+
+- name: Plan MPI's network
+  gpuherd_controller:
+    call: plan
+    step: mpi/network
+    users: "{{ mpi_users }}"
+  become: true
+  register: __mpi_plan
+
+- name: Pin MPI to the cluster's subnet
+  ansible.builtin.include_role:
+    name: gpuherd_common
+    tasks_from: apply
+    rolespec_validate: false
+  vars:
+    gpuherd_common_plan: "{{ __mpi_plan }}"
+  when: __mpi_plan.changes | length > 0

@@ -1,0 +1,18 @@
+"""Which nodes differ from the others."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator, Mapping
+
+
+def odd_ones(value_of: Mapping[str, Hashable]) -> Iterator[tuple[str, str]]:
+    """Each node outside the majority, and one that differs from it. In a tie, all are."""
+    ranking = Counter(value_of.values()).most_common(2)
+    if len(ranking) < 2:
+        return
+    (first, most), (second, fewer) = ranking
+    example = {value: name for name, value in reversed(list(value_of.items()))}
+    for name, value in value_of.items():
+        if value != first:
+            yield name, example[first]
+        elif most == fewer:
+            yield name, example[second]

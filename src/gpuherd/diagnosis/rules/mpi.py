@@ -1,0 +1,163 @@
+"""Whether the nodes' MPIs fit together, and can find each other."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from gpuherd.diagnosis.majority import odd_ones
+from gpuherd.observation.launch import MpiCommand
+from gpuherd.reports.model import Finding
+from gpuherd.state import hostfiles, names, network, software, trust
+from gpuherd.state.cluster import Cluster
+from gpuherd.state.node import Node
+from gpuherd.text import listed, version_key
+
+CHOOSE = "give every node the same MPI; on Debian, update-alternatives --config mpirun, and mpi"
+
+
+def _series(command: MpiCommand) -> tuple[str | None, tuple[int, ...]]:
+    return command.implementation, version_key(command.version)[:2]
+
+
+def _own_mismatch(node: Node) -> Iterator[Finding]:
+    declared = node.wishes.mpi_implementation
+    for user in node.seen.users:
+        launcher, compiler = (user.mpi.launcher, user.mpi.compiler) if user.mpi else (None, None)
+        if launcher is None or launcher.implementation is None or software.lacks_mpi(node):
+            continue
+        if declared not in ("", launcher.implementation):
+            summary = f"{user.name} gets {launcher.describe()}, but {declared} is declared"
+        elif compiler and compiler.implementation and _series(compiler) != _series(launcher):
+            summary = f"the mpirun and mpicc of {user.name} belong to different MPIs"
+        else:
+            continue
+        yield Finding(
+            id="mpi.mismatch",
+            user=user.name,
+            fix="manual",
+            summary=summary,
+            evidence=[f"{each.path} is {each.describe()}" for each in (launcher, compiler) if each],
+            advice=CHOOSE,
+        )
+
+
+def mismatch(cluster: Cluster) -> Iterator[tuple[str, Finding]]:
+    by_user: dict[str, dict[str, MpiCommand]] = defaultdict(dict)
+    for name, node in cluster.members.items():
+        own = {finding.user: finding for finding in _own_mismatch(node)}
+        yield from ((name, finding) for finding in own.values())
+        for user in node.seen.users if not software.lacks_mpi(node) else ():
+            if (
+                user.mpi
+                and user.mpi.launcher
+                and user.mpi.launcher.version
+                and user.name not in own
+            ):
+                by_user[user.name][name] = user.mpi.launcher
+    for user_name, launchers in by_user.items():
+        for name, other in odd_ones({name: each.describe() for name, each in launchers.items()}):
+            here, there = launchers[name], launchers[other]
+            yield (
+                name,
+                Finding(
+                    id="mpi.mismatch",
+                    severity="warn" if _series(here) == _series(there) else "fail",
+                    user=user_name,
+                    fix="manual",
+                    summary=f"{user_name} gets {here.describe()}, but {there.describe()} elsewhere",
+                    evidence=[
+                        f"{here.path} is {here.describe()}",
+                        f"{other} has {there.describe()}",
+                    ],
+                    advice=CHOOSE,
+                ),
+            )
+
+
+def _interface_problem(
+    cluster: Cluster, node: Node, chosen: dict[str, str]
+) -> tuple[str, list[str]] | None:
+    """The summary and the evidence."""
+    own = network.addresses(node)
+    state = {each.address.ip: f"{each.interface} has {each.address}" for each in own}
+    used = [each for each in own if network.is_used(each, chosen)]
+    shared = [each.address.ip for each in used if each.address.ip in cluster.shared_addresses]
+    settings = [f"{name} is {value}" for name, value in chosen.items()]
+    if node.wishes.mpi_network and node.roster.seen[node.name].address is None:
+        return f"it has no address of its own in mpi_network {node.wishes.mpi_network}", [
+            *state.values()
+        ]
+    if shared:
+        summary = f"MPI may pick {listed(map(str, shared))}, which other nodes have too"
+        return summary, [state[ip] for ip in shared] + settings
+    has_rdma = node.seen.network and node.seen.network.has_rdma
+    if own and not used and not has_rdma:
+        return "MPI is held to a network that the node is not on", [*state.values(), *settings]
+    return None
+
+
+def interface(cluster: Cluster) -> Iterator[tuple[str, Finding]]:
+    for name, node in cluster.members.items() if cluster.roster.has_peers else ():
+        if software.implementation(node) is None:
+            continue
+        # A user's own settings replace the node's.
+        overrides = [user.mpi.settings for user in node.seen.users if user.mpi] or [{}]
+        for own in overrides:
+            problem = _interface_problem(cluster, node, own or network.settings(node))
+            if problem:
+                address = node.roster.seen[name].address
+                subnet = address.network if address else "the cluster's subnet"
+                is_mpich = software.implementation(node) == "mpich"
+                yield (
+                    name,
+                    Finding(
+                        id="mpi.interface",
+                        fix="auto" if network.pin(node) and not own else "manual",
+                        summary=problem[0],
+                        evidence=problem[1],
+                        advice=f"name the devices on {subnet} in UCX_NET_DEVICES"
+                        if is_mpich
+                        else f"set btl_tcp_if_include and oob_tcp_if_include to {subnet}",
+                    ),
+                )
+                break
+
+
+def _stale_hostfiles(node: Node) -> list[str]:
+    """Only one that gpuherd keeps is judged."""
+    is_joined = bool(node.seen.files.blocks.get(trust.KNOWN_HOSTS_FILE))
+    return [
+        f"~{user}/hostfile {'is out of date' if own.has_hostfile else 'does not exist'}"
+        for user, own in trust.trusts(node).items()
+        if own.hostfile_block is not None or (is_joined and not own.has_hostfile)
+        if hostfiles.wanted(node, user, own.hostfile_block) not in ("", own.hostfile_block)
+    ]
+
+
+def hosts(cluster: Cluster) -> Iterator[tuple[str, Finding]]:
+    for name, node in cluster.members.items() if cluster.roster.has_peers else ():
+        problems = {peer: text for peer in cluster.members if (text := names.problem(node, peer))}
+        own, stale = problems.pop(name, None), _stale_hostfiles(node)
+        if problems:
+            summary = "it cannot find all its peers by name"
+        elif own:
+            summary = "its own name does not lead to its address in the cluster"
+        elif stale:
+            summary = "a hostfile does not match the cluster"
+        else:
+            continue
+        # Open MPI lists its interfaces, where MPICH hands out its own name.
+        is_fatal = problems or (own and software.implementation(node) == "mpich")
+        more = [f"{len(problems) - 2} more names are alike"] if len(problems) > 3 else []
+        shown = list(problems.values())[: 2 if more else 3]
+        yield (
+            name,
+            Finding(
+                id="mpi.hosts",
+                severity="fail" if is_fatal else "warn",
+                fix="auto",
+                summary=summary,
+                evidence=[*shown, *more, *filter(None, [own]), *stale],
+                advice="list every node in /etc/hosts and in the hostfile, and take the node's own "
+                "name off 127.0.1.1",
+            ),
+        )

@@ -1,0 +1,119 @@
+"""Whether job users can log in among the nodes without a prompt. No login is tried."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from gpuherd.observation.launch import Trust
+from gpuherd.reports.model import Finding, Fix
+from gpuherd.state import trust
+from gpuherd.state.cluster import Cluster
+from gpuherd.text import fold
+
+Pair = tuple[str, str]
+
+
+@dataclass
+class Gap:
+    node: str
+    text: str
+    fix: Fix = "auto"
+
+
+def _share_out(pairs: set[Pair], everyone: set[str], nobody_has: str, lacks: str) -> Iterator[Gap]:
+    """Of (owner, peer that lacks the owner's key), name the node that is unlike the others."""
+    lacking: dict[str, set[str]] = defaultdict(set)
+    for owner, peer in pairs:
+        lacking[owner].add(peer)
+    # An owner that still lists its own key has not changed it.
+    unknown = {owner for owner, peers in lacking.items() if peers == everyone}
+    yield from (Gap(owner, nobody_has) for owner in sorted(unknown))
+    owners_by_peer: dict[str, list[str]] = defaultdict(list)
+    for owner, peer in sorted(pairs):
+        if owner not in unknown and owner != peer:
+            owners_by_peer[peer].append(owner)
+    yield from (Gap(peer, f"{lacks} {fold(owners)}") for peer, owners in owners_by_peer.items())
+
+
+def _own_gaps(name: str, own: Trust, refuses_a_peer: bool) -> Iterator[Gap]:
+    if not own.keys:
+        yield Gap(
+            name,
+            "ssh finds no key without a passphrase",
+            "auto" if own.free_key_files else "manual",
+        )
+    if refuses_a_peer and not own.reads_own_list:
+        yield Gap(name, "sshd takes no key from ~/.ssh/authorized_keys", "manual")
+    for path in own.open_to_others:
+        yield Gap(name, f"others can write to {path}, so sshd ignores the user's keys", "manual")
+
+
+def _gaps(cluster: Cluster, trusts: Mapping[str, Trust]) -> tuple[list[Gap], bool]:
+    """Also whether some node can still reach all the others."""
+    accepted = {name: trust.authorized_tags(own) for name, own in trusts.items()}
+    refused = {
+        (name, peer)
+        for name, own in trusts.items()
+        for peer in trusts
+        if own.keys and not accepted[peer].intersection(map(trust.key_tag, own.keys))
+    }
+    unknown = {
+        (peer, name)
+        for name, own in trusts.items()
+        for peer in trusts
+        if not own.accepts_new_hosts and trust.knows_host(own, cluster.roster.seen[peer]) is False
+    }
+    lists_keys_elsewhere = {name for name, own in trusts.items() if not own.reads_own_list}
+    refuses_some = {peer for name, peer in refused if name != peer}
+    gaps = [
+        gap for name, own in trusts.items() for gap in _own_gaps(name, own, name in refuses_some)
+    ]
+    fixable = {pair for pair in refused if pair[1] not in lists_keys_elsewhere}
+    everyone = set(trusts)
+    gaps += _share_out(
+        fixable,
+        everyone,
+        "no node accepts the user's key from here",
+        "authorized_keys lacks the keys of",
+    )
+    gaps += _share_out(
+        unknown, everyone, "no node knows this one's host key", "ssh does not know the host keys of"
+    )
+    stuck = {name for name, peer in refused if name != peer} | {
+        name for peer, name in unknown if name != peer
+    }
+    is_closed = any(own.open_to_others for own in trusts.values())
+    return gaps, not is_closed and any(
+        own.keys and name not in stuck for name, own in trusts.items()
+    )
+
+
+def logins(cluster: Cluster) -> Iterator[tuple[str, Finding]]:
+    by_user: dict[str, dict[str, Trust]] = defaultdict(dict)
+    for name, node in cluster.members.items():
+        for user, own in trust.trusts(node).items():
+            if not own.has_own_route and cluster.roster.seen[name].has_usable_name:
+                by_user[user][name] = own
+    for user, trusts in by_user.items():
+        is_joined = any(own.authorized_block for own in trusts.values())
+        has_other_logins = any(cluster.identities[name].has_other_logins for name in trusts)
+        if len(trusts) < 2 or (has_other_logins and not is_joined):
+            continue
+        gaps, can_launch = _gaps(cluster, trusts)
+        for name in dict.fromkeys(gap.node for gap in gaps):
+            own_gaps = [gap for gap in gaps if gap.node == name]
+            is_manual = any(gap.fix == "manual" for gap in own_gaps)
+            yield (
+                name,
+                Finding(
+                    id="mpi.ssh",
+                    # A site that launches from one node alone may have meant it so.
+                    severity="warn" if can_launch and not is_joined else "fail",
+                    user=user,
+                    fix="manual" if is_manual else "auto",
+                    summary=f"{user} cannot log in between it and all its peers without a prompt",
+                    evidence=[gap.text for gap in own_gaps],
+                    advice=f"as {user}: chmod go-w ~ ~/.ssh ~/.ssh/authorized_keys; "
+                    "ssh-keygen with no passphrase; ssh-copy-id to each peer",
+                ),
+            )

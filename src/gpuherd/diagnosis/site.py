@@ -1,0 +1,48 @@
+"""Judging all the observed nodes together."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from gpuherd.diagnosis.judge import as_wished, judge
+from gpuherd.diagnosis.registry import CLUSTER_RULES
+from gpuherd.observation import Contact
+from gpuherd.reports.model import Finding, NodeReport
+from gpuherd.state.cluster import Cluster, clusters
+from gpuherd.state.node import Node
+from gpuherd.wishes import Wishes
+
+
+@dataclass(frozen=True)
+class Site:
+    contacts: Mapping[str, Contact]
+    wishes: Mapping[str, Wishes]
+    # Every host of the inventory, with the cluster that its variables name.
+    cluster_of: Mapping[str, str | None]
+
+    @cached_property
+    def clusters(self) -> list[Cluster]:
+        observed = {
+            name: Node(contact.observation, self.wishes[name], name=name)
+            for name, contact in self.contacts.items()
+            if contact.observation
+        }
+        return clusters(self.cluster_of, observed)
+
+    @cached_property
+    def nodes(self) -> dict[str, Node]:
+        return {name: node for cluster in self.clusters for name, node in cluster.nodes.items()}
+
+    @cached_property
+    def _cross_node_findings(self) -> dict[str, list[Finding]]:
+        findings: dict[str, list[Finding]] = defaultdict(list)
+        for cluster in self.clusters:
+            for rule in CLUSTER_RULES:
+                for name, finding in rule.find(cluster):
+                    findings[name].append(as_wished(finding, rule, cluster.nodes[name]))
+        return findings
+
+    def report(self, name: str, more: Sequence[Finding] = ()) -> NodeReport:
+        others = [*self._cross_node_findings[name], *more]
+        return judge(self.contacts[name], self.wishes[name], others)

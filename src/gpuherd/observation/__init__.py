@@ -1,0 +1,50 @@
+"""What the gpu_node_info module returns, checked on arrival."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from gpuherd.observation.launch import Identity, Network
+from gpuherd.observation.machine import (
+    DeviceNode,
+    Driver,
+    Files,
+    Loader,
+    Machine,
+    Mpi,
+    Packages,
+    Toolkit,
+    ToolkitLink,
+    UsedIds,
+)
+from gpuherd.observation.probe import Probe, User
+
+
+class Observation(BaseModel):
+    format: Literal[1]
+    is_root: bool
+    machine: Machine
+    driver: Driver
+    device_nodes: list[DeviceNode]
+    registered_nodes: dict[str, tuple[int, int]]
+    loader: Loader
+    packages: Packages
+    toolkits: list[Toolkit]
+    toolkit_link: ToolkitLink
+    mpi: list[Mpi]
+    pycuda: dict[str, str | None]
+    files: Files
+    used_ids: UsedIds
+    gpus_in_use: list[str]
+    network: Network | None
+    identity: Identity | None
+    users: list[User]
+    root_probe: Probe | None
+
+
+class Contact(BaseModel):
+    """One attempt to observe a node. With both an observation and an error, sudo failed."""
+
+    observation: Observation | None = None
+    error: str | None = None
+    error_kind: Literal["connection", "become", "module", "timeout"] | None = None

@@ -1,0 +1,119 @@
+"""The state of a node that root can read."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field
+
+from gpuherd.text import Line
+
+Implementation = Literal["openmpi", "mpich"]
+PackageName = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9+.-]*$")]
+
+
+class PciGpu(BaseModel):
+    address: str
+    driver: str | None
+
+
+class Machine(BaseModel):
+    system: Line | None
+    kernel: Line
+    architecture: Line
+    python: Line
+    model: Line | None
+    soc: Line | None
+    l4t: Line | None
+    pci_gpus: list[PciGpu]
+    systemd: bool
+    apt: bool
+
+
+class ModprobeLine(BaseModel):
+    file: str
+    words: list[str] = Field(min_length=2)
+
+
+class DeviceFilePolicy(BaseModel):
+    uid: int
+    gid: int
+    mode: int
+
+
+class Driver(BaseModel):
+    loaded: list[str]
+    on_disk: list[str]
+    version: str | None
+    modprobe_lines: list[ModprobeLine]
+    device_file_policy: DeviceFilePolicy | None
+    gpu_minors: dict[str, int]
+
+
+class DeviceNode(BaseModel):
+    path: str
+    uid: int
+    gid: int
+    group: str | None
+    mode: int
+    locked_by: str | None
+
+    def describe(self) -> str:
+        owner = self.uid or "root"
+        return f"{self.path} is {owner}:{self.group or self.gid} {self.mode:04o}"
+
+
+class LibcudaFile(BaseModel):
+    path: str
+    trusted: bool
+
+
+class Loader(BaseModel):
+    libcuda_files: list[LibcudaFile]
+    cached: dict[str, str]
+    folders: list[str]
+
+
+class Packages(BaseModel):
+    installed: dict[PackageName, str]
+    libcuda_owners: list[PackageName]
+    libcuda_offers: list[tuple[PackageName, str]]
+
+
+class Toolkit(BaseModel):
+    root: str
+    version: str | None
+    libcudart: str | None
+
+
+class ToolkitLink(BaseModel):
+    target: str | None
+    resolved: str | None
+
+
+class MpiSettings(BaseModel):
+    path: str
+    site: dict[str, str]
+    block: str | None
+
+
+class Mpi(BaseModel):
+    bin: str
+    implementation: Implementation
+    is_chosen: bool = True
+    settings: MpiSettings | None = None
+
+
+class UsedIds(BaseModel):
+    users: dict[str, int] = {}
+    groups: dict[str, int] = {}
+
+
+class OwnedFile(BaseModel):
+    content: str
+    mode: int
+
+
+class Files(BaseModel):
+    owned: dict[str, OwnedFile]
+    blocks: dict[str, str | None]
+    site_search_paths: dict[str, str]
+    absent_folders: list[str]

@@ -1,0 +1,121 @@
+"""What the probe finds as each job user."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from gpuherd.observation.launch import Program, Trust, UserMpi
+from gpuherd.text import Line
+
+
+class Account(BaseModel):
+    uid: int
+    gid: int
+    group: str | None
+    groups: list[str]
+    home: str
+    shell: str
+
+
+class Session(BaseModel):
+    uid: int
+    gids: list[int]
+    groups: list[str]
+    environment: dict[str, str]
+    commands: dict[str, str | None]
+    libcudart: str | None
+    visible_devices_sources: list[str]
+
+    @property
+    def finds_nvcc(self) -> bool:
+        return bool(self.commands.get("nvcc"))
+
+    @property
+    def finds_mpi(self) -> bool:
+        daemons = ("orted", "prted", "hydra_pmi_proxy")
+        return bool(self.commands.get("mpirun")) and any(map(self.commands.get, daemons))
+
+
+class CudaError(BaseModel):
+    call: str
+    code: int | None
+    message: str
+
+
+class Device(BaseModel):
+    """One GPU. It also has every other field of deviceQuery."""
+
+    model_config = ConfigDict(extra="allow")
+
+    index: int
+    name: Line
+    kernel: Literal["passed", "wrong", "in_use", "not_run"]
+    compute_mode: Line | None = None
+
+
+class Probe(BaseModel):
+    context: Literal["ssh", "direct"]
+    stage: Literal["shell", "python", "session", "load", "import", "init", "kernel", "done"]
+    ending: Literal["exited", "signalled", "timeout", "flood"]
+    status: int | None
+    output: list[str]
+    session: Session | None
+    access: dict[str, str]
+    backend: Literal["pycuda", "ctypes"] | None
+    pycuda_version: str | None
+    pycuda_error: str | None
+    libcuda: str | None
+    driver_version: str | None
+    runtime_version: str | None
+    error: CudaError | None
+    devices: list[Device]
+    mpi: UserMpi | None = None
+    trust: Trust | None = None
+    programs: list[Program] = []
+
+    @property
+    def finished(self) -> bool:
+        return (self.stage, self.ending) == ("done", "exited")
+
+    @property
+    def passed(self) -> bool:
+        right = all(
+            device.kernel != "wrong" and device.compute_mode != "prohibited"
+            for device in self.devices
+        )
+        return self.finished and self.error is None and bool(self.devices) and right
+
+    @property
+    def proved(self) -> bool:
+        """CUDA not only started: every GPU ran the kernel."""
+        return self.passed and all(device.kernel == "passed" for device in self.devices)
+
+    @property
+    def refused(self) -> bool:
+        """CUDA answered with an error, or with no GPU."""
+        return self.finished and (self.error is not None or not self.devices)
+
+
+class User(BaseModel):
+    name: str
+    account: Account | None
+    lookup_error: str | None
+    probe: Probe | None
+    probe_with_all_devices: Probe | None
+
+    @property
+    def session(self) -> Session | None:
+        return self.probe.session if self.probe else None
+
+    @property
+    def rank_session(self) -> Session | None:
+        """The session, if it is one that MPI ranks get. A service needs no compiler or launcher."""
+        return self.session if self.probe and self.probe.context == "ssh" else None
+
+    @property
+    def mpi(self) -> UserMpi | None:
+        return self.probe.mpi if self.probe else None
+
+    @property
+    def trust(self) -> Trust | None:
+        return self.probe.trust if self.probe else None

@@ -1,0 +1,118 @@
+"""Plans that join the nodes into a cluster. A member that was not seen keeps its entries."""
+
+import re
+
+from gpuherd.plans.model import Plan
+from gpuherd.state import hostfiles, names, network, trust
+from gpuherd.state.node import Node
+from gpuherd.state.roster import as_block, entries, tag
+
+
+def keys(node: Node) -> Plan:
+    plan = Plan(work={"homes": []})
+    for user, own in trust.trusts(node).items() if node.roster.has_peers else ():
+        if own.keys:
+            continue
+        if own.free_key_files:
+            plan.work["homes"].append({"user": user, "key": own.free_key_files[0]})
+            plan.changes.append(f"make an SSH key for {user}")
+        else:
+            plan.warnings.append(
+                f"{user} has no key without a passphrase, and ssh would try no new one"
+            )
+    return plan
+
+
+def _without_own_names(node: Node, line: str) -> str:
+    entry, _, comment = line.partition("#")
+    address, *listed = entry.split()
+    kept = [name for name in listed if name not in names.own_names(node)]
+    if kept == listed:
+        return line
+    return f"{address}\t{' '.join(kept)} #{comment}".removesuffix(" #") if kept else f"# {line}"
+
+
+def host_names(node: Node) -> Plan:
+    """A name that the site already resolves gets no entry."""
+    plan = Plan(work={"replacements": []})
+    block = node.seen.files.blocks.get(names.HOSTS_FILE)
+    if not (node.roster.has_peers or block):
+        return plan
+    fresh: dict[str, str | None] = {}
+    for name, member in node.roster.named.items():
+        if member.address:
+            needed = names.has_entry(node, name) or names.problem(node, name)
+            aliases = names.own_names(node) if name == node.name else member.names
+            entry = " ".join([str(member.address.ip), *aliases])
+            fresh[name] = entry if needed or not names.was_tried(node, name) else None
+    wanted = as_block(node.roster.merged("hosts", block, fresh))
+    plan.ensure_block(names.HOSTS_FILE, block, wanted, True, "list the nodes in")
+    for line in (
+        node.seen.network.loopback_lines if node.seen.network and fresh.get(node.name) else ()
+    ):
+        if (new := _without_own_names(node, line)) != line:
+            pattern, text = f"^{re.escape(line)}$", new.replace("\\", r"\\")
+            plan.work["replacements"].append({"pattern": pattern, "text": text})
+    if plan.work["replacements"]:
+        plan.changes.append("take the node's own name off loopback")
+    return plan
+
+
+def _known_hosts(node: Node, block: str | None) -> str:
+    fresh: dict[str, str | None] = {}
+    listed, users = entries("known_hosts", block), trust.trusts(node).values()
+    for name, member in node.roster.named.items():
+        if member.host_keys:
+            is_known = all(trust.knows_host(each, member) for each in users)
+            aliases = member.names + ([str(member.address.ip)] if member.address else [])
+            entry = f"{','.join(aliases)} {member.host_keys[0]}"
+            fresh[name] = None if is_known and tag(name) not in listed else entry
+    return as_block(node.roster.merged("known_hosts", block, fresh))
+
+
+def ssh_trust(node: Node) -> Plan:
+    """A key that the user lists outside the block is left as it is, with any limits on it."""
+    plan, users = Plan(work={"homes": []}), trust.trusts(node)
+    block = node.seen.files.blocks.get(trust.KNOWN_HOSTS_FILE)
+    if not users or not (node.roster.has_peers or block):
+        return plan
+    wanted = _known_hosts(node, block)
+    plan.ensure_block(trust.KNOWN_HOSTS_FILE, block, wanted, False, "list the host keys in")
+    for user, own in users.items():
+        fresh = {
+            name: None if set(map(trust.key_tag, theirs)) & set(own.authorized) else theirs[0]
+            for name, member in node.roster.seen.items()
+            if (theirs := member.user_keys.get(user))
+        }
+        wanted = as_block(node.roster.merged("authorized_keys", own.authorized_block, fresh, user))
+        if wanted.strip() != (own.authorized_block or "").strip() or (
+            node.dry_run and not own.keys
+        ):
+            plan.work["homes"].append({"user": user, "authorized_keys": wanted or "\n"})
+            plan.changes.append(f"list the nodes' keys in ~{user}/.ssh/authorized_keys")
+    return plan
+
+
+def hostfile(node: Node) -> Plan:
+    plan = Plan(work={"homes": []})
+    for user, own in trust.trusts(node).items():
+        if own.has_hostfile and own.hostfile_block is None:
+            plan.warnings.append(f"~{user}/hostfile is the user's own, and is left as it is")
+            continue
+        wanted = hostfiles.wanted(node, user, own.hostfile_block)
+        if wanted and wanted != own.hostfile_block:
+            plan.work["homes"].append({"user": user, "hostfile": wanted})
+            plan.changes.append(f"write ~{user}/hostfile")
+    return plan
+
+
+def subnet(node: Node) -> Plan:
+    plan, file, wanted = Plan(), network.settings_file(node), network.pin(node)
+    if file and file.site:
+        # Open MPI refuses a list of interfaces to use beside one to avoid.
+        plan.ensure_block(file.path, file.block, "", False, "leave the site's own setting in")
+    elif file and wanted and (node.roster.has_peers or node.wishes.mpi_network or file.block):
+        plan.ensure_block(
+            file.path, file.block, wanted, False, "pin MPI to the cluster's subnet in"
+        )
+    return plan

@@ -1,0 +1,117 @@
+"""What a role can ask of the controller."""
+
+from typing import Any
+
+from ansible.errors import AnsibleError
+
+from gpuherd import wishes
+from gpuherd.diagnosis.contact import finding as contact_finding
+from gpuherd.errors import GpuherdError
+from gpuherd.observation import Contact, Observation
+from gpuherd.plans import registry
+from gpuherd.play import conclusion, observer, targets
+from gpuherd.play.journal import Record, site_of
+from gpuherd.play.task import Result, Task, plain
+from gpuherd.state.node import Node
+from gpuherd.state.roster import Roster
+from gpuherd.steps import Step
+from gpuherd.text import one_line
+from gpuherd.wishes import Wishes
+
+DEPTHS = ("none", "session", "quick", "full")
+
+
+def _wishes(task: Task) -> Wishes:
+    variables = task.values(wishes.variable_names(Wishes))
+    if "users" in task.arguments:
+        variables["gpuherd_users"] = task.arguments["users"]
+    return wishes.parse(Wishes, variables)
+
+
+def _whole(contact: Contact) -> Observation:
+    if contact.observation is None or contact.error:
+        problem = contact_finding(contact)
+        raise GpuherdError(": ".join([problem.summary, *problem.evidence[-1:]]))
+    return contact.observation
+
+
+def _current(task: Task, wished: Wishes, depth: str) -> Contact:
+    """In gpuherd's own plays nothing else changes a node, so an observation often still holds."""
+    if not task.journal.has_run:
+        return observer.observe(task, wished, depth)
+    record = task.journal.load(task.host)
+    if wished.users != record.wishes.users:
+        return observer.observe(task, wished, depth)
+    depth = max(depth, "session", key=DEPTHS.index)
+    if record.latest_depth not in DEPTHS[DEPTHS.index(depth) :]:
+        task.journal.save_observation(record, observer.observe(task, wished, depth), depth)
+    return record.latest
+
+
+def survey(task: Task) -> Result:
+    """Every host does this before any plans, so that each plan can see its peers."""
+    wished = _wishes(task)
+    if task.journal.has_run:
+        _current(task, wished, "session")
+    else:
+        contact = observer.observe(task, wished, "session")
+        task.journal.save_observation(Record(host=task.host, wishes=wished), contact, "session")
+    return {}
+
+
+def _roster(task: Task, cluster: str) -> Roster:
+    def work_out() -> dict[str, Roster]:
+        journal = task.journal
+        cluster_of = journal.run().cluster_of if journal.has_run else targets.cluster_of(task)
+        return {each.name: each.roster for each in site_of(journal.records(), cluster_of).clusters}
+
+    return task.journal.rosters(work_out).get(cluster, Roster())
+
+
+def plan(task: Task) -> Result:
+    step, wished = Step(task.arguments["step"]), _wishes(task)
+    if not registry.is_managed(step, wished):
+        return {"changes": [], "msg": f"gpuherd_parts: {step.part} is not managed"}
+    was_surveyed = step in registry.STEPS_THAT_NEED_PEERS
+    if was_surveyed and not task.journal.has_run:
+        seen = _whole(task.journal.load(task.host).latest)
+    else:
+        seen = _whole(_current(task, wished, registry.depth_for(step, wished)))
+    roster = _roster(task, wished.mpi_cluster) if was_surveyed else Roster()
+    result = registry.plan(step, Node(seen, wished, task.is_dry_run, task.host, roster))
+    for warning in result.warnings:
+        task.warn(one_line(warning))
+    outdates = not task.is_dry_run and step not in registry.SELF_CONTAINED_STEPS
+    task.journal.add_changes(task.host, step, result.changes, outdates)
+    # Some tasks cannot run in check mode, so there the plan itself shows the change.
+    shown = "".join(f"would {one_line(change)}\n" for change in result.changes)
+    dry_run = {"changed": True, "diff": {"prepared": shown}} if task.is_dry_run and shown else {}
+    return {**result.model_dump(exclude={"work", "warnings"}), **result.work, **dry_run}
+
+
+def hook_dotfile(task: Task) -> Result:
+    """Only the user may read the file, so no plan can tell whether it will change."""
+    arguments = {key: task.arguments[key] for key in ("user", "block")}
+    try:
+        result = task.run_module("user_dotfile_hook", arguments)
+    except AnsibleError as error:
+        raise GpuherdError(str(error)) from error
+    if result.get("changed"):
+        task.journal.add_changes(task.host, Step.DOTFILES, [f"hook {result['path']}"], True)
+    return result
+
+
+def _failure_text(result: dict[str, Any]) -> str:
+    failed = next((item for item in result.get("results", []) if item.get("failed")), result)
+    return "\n".join(str(failed[key]) for key in ("msg", "stderr") if failed.get(key))
+
+
+def record_failure(task: Task) -> Result:
+    # Read without templating: the result holds what the node printed.
+    failed_task, result = (task.variables[f"ansible_failed_{name}"] for name in ("task", "result"))
+    record = task.journal.load(task.host)
+    step, name = Step(task.arguments["step"]), plain(failed_task["name"])
+    record.failures.append(conclusion.failed_repair(step, name, _failure_text(plain(result))))
+    record.latest_depth = None
+    task.journal.save(record)
+    return {}

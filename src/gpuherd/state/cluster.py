@@ -1,0 +1,133 @@
+"""The observed nodes of one cluster, and what follows from seeing them together."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from ipaddress import IPv4Address
+
+from gpuherd.observation.launch import Identity
+from gpuherd.state import accounts, network, software
+from gpuherd.state.node import Node
+from gpuherd.state.roster import HOST_NAME, ListKind, Member, Roster, entries, list_name, tag
+
+KEY_PREFERENCE = ("ssh-ed25519", "ecdsa", "ssh-rsa")
+
+
+@dataclass(frozen=True)
+class Cluster:
+    name: str
+    # All its hosts in the inventory, seen or not.
+    hosts: list[str]
+    observed: Mapping[str, Node]
+
+    @cached_property
+    def nodes(self) -> dict[str, Node]:
+        """Those that are judged, each with the roster."""
+        return {name: replace(node, roster=self.roster) for name, node in self._judged.items()}
+
+    @cached_property
+    def members(self) -> dict[str, Node]:
+        """Those that take part in MPI jobs."""
+        return {name: self.nodes[name] for name in self.identities}
+
+    @cached_property
+    def shared_addresses(self) -> set[IPv4Address]:
+        return network.shared_addresses([self._judged[name] for name in self.identities])
+
+    @cached_property
+    def _judged(self) -> dict[str, Node]:
+        return {name: node for name, node in self.observed.items() if not node.is_skipped}
+
+    @cached_property
+    def identities(self) -> dict[str, Identity]:
+        return {
+            name: node.seen.identity
+            for name, node in self._judged.items()
+            if node.seen.identity and node.wishes.mode("mpi") != "skip"
+        }
+
+    @cached_property
+    def roster(self) -> Roster:
+        members = {name: self._judged[name] for name in self.identities}
+        addresses = network.cluster_addresses(members, self.shared_addresses)
+        name_counts = Counter(short_name(each).lower() for each in self.identities.values())
+        seen = {
+            name: Member(
+                hostname=identity.hostname,
+                has_usable_name=_is_plain(identity)
+                and name_counts[short_name(identity).lower()] == 1,
+                address=addresses[name],
+                unshared_addresses=[
+                    each.address.ip
+                    for each in network.addresses(members[name])
+                    if each.address.ip not in self.shared_addresses
+                ],
+                slots=_slots(members[name], identity),
+                host_keys=sorted(identity.host_keys, key=_preference),
+                user_keys={u.name: u.trust.keys for u in members[name].seen.users if u.trust},
+            )
+            for name, identity in self.identities.items()
+        }
+        order = [name for name in self.hosts if name in seen or name not in self.observed]
+        in_use = Counter(filter(None, map(software.implementation, members.values())))
+        return Roster(
+            order=order,
+            seen=seen,
+            remembered=_remembered(members, order),
+            ids=accounts.agreed_ids(list(self._judged.values())),
+            implementation=max(in_use, key=in_use.__getitem__, default=None),
+        )
+
+
+def short_name(identity: Identity) -> str:
+    return identity.hostname.split(".")[0]
+
+
+def _is_plain(identity: Identity) -> bool:
+    name = short_name(identity)
+    return bool(re.fullmatch(HOST_NAME, identity.hostname)) and name != "localhost"
+
+
+def _preference(key: str) -> int:
+    return next(place for place, start in enumerate(KEY_PREFERENCE) if key.startswith(start))
+
+
+def _slots(node: Node, identity: Identity) -> int:
+    if not node.has_gpu:
+        return 0
+    wished = node.wishes.mpi_slots
+    return {"gpu": node.gpu_count, "core": identity.cores}.get(wished) or int(wished)
+
+
+def _lists(node: Node) -> Iterator[tuple[ListKind, str, str | None]]:
+    yield "hosts", "", node.seen.files.blocks.get("/etc/hosts")
+    yield "known_hosts", "", node.seen.files.blocks.get("/etc/ssh/ssh_known_hosts")
+    for user in node.seen.users:
+        if user.trust:
+            yield "authorized_keys", user.name, user.trust.authorized_block
+            yield "hostfile", user.name, user.trust.hostfile_block
+
+
+def _remembered(members: Mapping[str, Node], order: list[str]) -> dict[str, dict[str, str]]:
+    absent = {tag(name) for name in order if name not in members}
+    remembered: dict[str, dict[str, str]] = {}
+    for node in members.values() if absent else ():
+        for kind, user, block in _lists(node):
+            kept = {key: entry for key, entry in entries(kind, block).items() if key in absent}
+            remembered.setdefault(list_name(kind, user), {}).update(kept)
+    return remembered
+
+
+def clusters(cluster_of: Mapping[str, str | None], observed: Mapping[str, Node]) -> list[Cluster]:
+    """A host that was not seen, and whose inventory variables name no cluster, may be in any."""
+    named = {**cluster_of, **{name: node.wishes.mpi_cluster for name, node in observed.items()}}
+    return [
+        Cluster(
+            cluster,
+            [host for host, its in named.items() if its in (cluster, None)],
+            {host: observed[host] for host in named if host in observed and named[host] == cluster},
+        )
+        for cluster in dict.fromkeys(node.wishes.mpi_cluster for node in observed.values())
+    ]

@@ -1,0 +1,90 @@
+"""What the nodes of one cluster must know of each other, and the lists that tell them."""
+
+import re
+from collections.abc import Mapping
+from ipaddress import IPv4Address, IPv4Interface
+from typing import Literal
+
+from pydantic import BaseModel
+
+from gpuherd.observation.launch import KEY_PATTERN
+from gpuherd.observation.machine import Implementation
+
+ListKind = Literal["hosts", "known_hosts", "authorized_keys", "hostfile"]
+
+HOST_NAME = r"[A-Za-z0-9][A-Za-z0-9_.-]*"
+# An entry that one node kept is copied to others, so it must look like one of gpuherd's.
+ENTRY_PATTERNS: dict[ListKind, str] = {
+    "hosts": rf"[0-9.]+(?: {HOST_NAME})+",
+    "known_hosts": rf"{HOST_NAME}(?:,{HOST_NAME})* {KEY_PATTERN}",
+    "authorized_keys": KEY_PATTERN,
+    "hostfile": rf"{HOST_NAME}(?: slots=|:)[0-9]+",
+}
+
+
+class Member(BaseModel):
+    hostname: str
+    has_usable_name: bool
+    address: IPv4Interface | None
+    unshared_addresses: list[IPv4Address]
+    slots: int
+    host_keys: list[str]
+    user_keys: dict[str, list[str]]
+
+    @property
+    def short_name(self) -> str:
+        return self.hostname.split(".")[0]
+
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys([self.hostname, self.short_name]))
+
+
+class Ids(BaseModel):
+    uid: int
+    gid: int
+    group: str
+
+
+class Roster(BaseModel):
+    # Every member in the inventory's order, also those that are down or outside --limit.
+    order: list[str] = []
+    seen: dict[str, Member] = {}
+    # The entries that any node still has for members that cannot speak for themselves.
+    remembered: dict[str, dict[str, str]] = {}
+    ids: dict[str, Ids] = {}
+    implementation: Implementation | None = None
+
+    @property
+    def has_peers(self) -> bool:
+        return len(self.order) > 1
+
+    @property
+    def named(self) -> dict[str, Member]:
+        return {name: each for name, each in self.seen.items() if each.has_usable_name}
+
+    def merged(
+        self, kind: ListKind, block: str | None, fresh: Mapping[str, str | None], user: str = ""
+    ) -> dict[str, str]:
+        """Each member's entry. One that is not in `fresh` keeps its old one, and None has none."""
+        old = self.remembered.get(list_name(kind, user), {}) | entries(kind, block)
+        found = {name: fresh.get(name, old.get(tag(name))) for name in self.order}
+        return {name: entry for name, entry in found.items() if entry}
+
+
+def list_name(kind: ListKind, user: str) -> str:
+    return f"{kind} {user}"
+
+
+def tag(name: str) -> str:
+    return re.sub(r"[^\w.:-]", "_", name, flags=re.ASCII)
+
+
+def entries(kind: ListKind, block: str | None) -> dict[str, str]:
+    """A block's entries, by the tag of the member that each is for."""
+    found = re.findall(rf"^({ENTRY_PATTERNS[kind]}) # (\S+)\r?$", block or "", re.MULTILINE)
+    return {member: entry for entry, member in found}
+
+
+def as_block(by_member: Mapping[str, str]) -> str:
+    return "".join(f"{entry} # {tag(name)}\n" for name, entry in by_member.items())

@@ -1,0 +1,1 @@
+"""A real MPI job across the nodes, and the search for the cause when it fails."""

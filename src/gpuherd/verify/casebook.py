@@ -1,0 +1,55 @@
+"""What the jobs showed of each node, beside what its state had already shown."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from gpuherd.reports.model import Finding, Job
+
+# The findings from a node's state that can keep a job from starting.
+LAUNCH_BLOCKERS = (
+    "cluster.duplicate_identity",
+    "env.missing",
+    "mpi.hosts",
+    "mpi.interface",
+    "mpi.mismatch",
+    "mpi.missing",
+    "mpi.ssh",
+    "user.missing",
+    "user.shell",
+)
+
+
+@dataclass
+class Casebook:
+    known: Mapping[str, Sequence[Finding]]
+    jobs: list[Job] = field(default_factory=list)
+    findings: dict[str, list[Finding]] = field(default_factory=lambda: defaultdict(list))
+    notes: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    # More evidence for a known finding, by node, id and user.
+    symptoms: dict[tuple[str, str, str | None], list[str]] = field(default_factory=dict)
+
+    def causes(self, node: str, user: str, ids: Collection[str]) -> list[Finding]:
+        return [each for each in self.known[node] if each.id in ids and each.user in (None, user)]
+
+    def explain(
+        self, nodes: Iterable[str], user: str, ids: Collection[str], symptom: list[str]
+    ) -> list[str]:
+        """Add the symptom to the failures that explain it, and return their nodes."""
+        explained = []
+        for node in nodes:
+            for finding in [
+                each for each in self.causes(node, user, ids) if each.severity == "fail"
+            ][:1]:
+                self.symptoms.setdefault((node, finding.id, finding.user), symptom)
+                explained.append(node)
+        return explained
+
+    def add(self, node: str, finding: Finding) -> None:
+        if not any(
+            (each.id, each.user) == (finding.id, finding.user) for each in self.findings[node]
+        ):
+            self.findings[node].append(finding)
+
+    def cuda_ids(self, node: str) -> list[str]:
+        return [each.id for each in self.known[node] if each.topic == "cuda"]

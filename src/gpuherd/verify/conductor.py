@@ -1,0 +1,121 @@
+"""The whole test: for each cluster and job user, build, launch, and narrow a failure down."""
+
+from collections.abc import Sequence
+
+from gpuherd.diagnosis.site import Site
+from gpuherd.reports.model import Action, Job
+from gpuherd.state.cluster import Cluster
+from gpuherd.state.trust import is_rank_user
+from gpuherd.verify import orders, verdicts
+from gpuherd.verify.bandwidth import measure
+from gpuherd.verify.casebook import Casebook
+from gpuherd.verify.narrowing import Search
+from gpuherd.verify.orders import Round, Script
+from gpuherd.verify.team import Team
+from gpuherd.verify.transcript import Transcript
+
+# One fault can hide another, so the nodes that are left are searched again.
+MOST_SEARCHES = 3
+NOT_IN_JOB = "It was not in the MPI job of {}."
+
+
+def conduct(site: Site, action: Action, bandwidth: bool) -> Script[Casebook]:
+    book = Casebook({name: site.report(name).findings for name in site.nodes})
+    for cluster in site.clusters:
+        for place, (user, names) in enumerate(_nodes_by_user(cluster, action, book).items()):
+            yield from _test(Team(cluster, user), names, book, bandwidth and place == 0)
+    return book
+
+
+def _nodes_by_user(cluster: Cluster, action: Action, book: Casebook) -> dict[str, list[str]]:
+    """site.yml tries only what it has set up."""
+    nodes: dict[str, list[str]] = {}
+    for name, node in cluster.members.items():
+        for user in node.seen.users:
+            is_managed = is_rank_user(node, user) and node.wishes.mode("mpi") == "manage"
+            if user.account and user.account.uid == 0:
+                book.notes[name] += ["No MPI job is run as root."] * (action == "verify")
+            elif (action == "verify" or is_managed) and not (
+                user.probe and user.probe.context == "direct"
+            ):
+                nodes.setdefault(user.name, []).append(name)
+    return nodes
+
+
+def _prepare(team: Team, names: Sequence[str], book: Casebook) -> Script[list[str]]:
+    """Returns the nodes that have the program."""
+    ready: list[str] = []
+    unbuilt: list[str] = []
+    for name in names:
+        user, member = team.cluster.nodes[name].user(team.user), team.member(name)
+        if not member.has_usable_name:
+            if not book.causes(name, team.user, ["cluster.duplicate_identity"]):
+                book.add(name, verdicts.unusable_name(member.hostname))
+        elif user and user.mpi and user.mpi.launcher:
+            (ready if orders.program_name() in user.mpi.test_jobs else unbuilt).append(name)
+    if unbuilt:
+        outcomes = yield Round(user=team.user, orders={name: [orders.build()] for name in unbuilt})
+        for name, (outcome,) in outcomes.items():
+            if outcome.succeeded:
+                ready.append(name)
+            else:
+                is_lost = outcome.ending == "lost"
+                book.add(
+                    name,
+                    verdicts.lost(outcome) if is_lost else verdicts.not_built(team.user, outcome),
+                )
+    return [name for name in names if name in ready]
+
+
+def _run_until_complete(team: Team, names: list[str], book: Casebook) -> Script[Transcript | None]:
+    """Takes the nodes at fault out of `names`."""
+    for searches in range(MOST_SEARCHES + 1):
+        if not team.ranks(names):
+            break
+        result = yield from team.run(names)
+        if result.completed:
+            return result
+        if searches < MOST_SEARCHES:
+            suspects = yield from Search(team, book).suspects(names, result)
+        else:
+            suspects = set()
+            yield from team.sweep(names, result.outcome)
+        if not suspects:
+            for name in names:
+                book.add(
+                    name, verdicts.unexplained(team.user, "on all nodes together", result.symptom())
+                )
+            break
+        names[:] = [name for name in names if name not in suspects]
+    return None
+
+
+def _test(team: Team, everyone: list[str], book: Casebook, bandwidth: bool) -> Script[None]:
+    names = yield from _prepare(team, everyone, book)
+    if not team.ranks(everyone):
+        return
+    result = yield from _run_until_complete(team, names, book)
+    left_out = [name for name in everyone if name not in names]
+    job = Job(cluster=team.cluster.name, user=team.user, passed=False, left_out=left_out)
+    book.jobs.append(job)
+    for name in left_out:
+        book.notes[name].append(NOT_IN_JOB.format(team.user))
+    if result is None:
+        return
+    job.launcher, job.ranks = team.launcher(names), [result.ranks[n] for n in sorted(result.ranks)]
+    job.passed = _judge_ranks(job, book) and not left_out
+    if bandwidth:
+        yield from measure(team, names, job, book)
+
+
+def _judge_ranks(job: Job, book: Casebook) -> bool:
+    failures = [(rank, each) for rank in job.ranks if (each := verdicts.of_rank(job.user, rank))]
+    for rank, finding in failures:
+        if not book.explain([rank.node], job.user, book.cuda_ids(rank.node), finding.evidence):
+            book.add(rank.node, finding)
+    for rank in job.ranks:
+        for gpu in (gpu for gpu, result in rank.kernels.items() if result == "in_use"):
+            book.notes[rank.node].append(
+                f"GPU {gpu} is busy with a job, so the kernel test was skipped."
+            )
+    return not failures

@@ -1,0 +1,90 @@
+"""The nodes that run one user's job, and the orders that launch it on some of them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from gpuherd.state import hostfiles
+from gpuherd.state.cluster import Cluster
+from gpuherd.state.roster import Member
+from gpuherd.verify import orders, transcript
+from gpuherd.verify.orders import KNOCK_SECONDS, Order, Outcome, Round, Script
+from gpuherd.verify.transcript import Transcript
+
+# More ranks than GPUs prove nothing more, except that two can share a node.
+RANKS_BESIDE_GPUS = 2
+
+
+@dataclass(frozen=True)
+class Team:
+    cluster: Cluster
+    user: str
+
+    def member(self, name: str) -> Member:
+        return self.cluster.roster.seen[name]
+
+    def ranks(self, names: Sequence[str]) -> dict[str, int]:
+        """As in the hostfile, where a head node has no slot."""
+        limits = {
+            name: max(self.cluster.nodes[name].gpu_count, RANKS_BESIDE_GPUS) for name in names
+        }
+        return {
+            name: min(self.member(name).slots, limits[name])
+            for name in names
+            if self.member(name).slots
+        }
+
+    def launcher(self, names: Sequence[str]) -> str:
+        return min(names, key=lambda name: self.member(name).slots > 0)
+
+    def launch(
+        self,
+        launcher: str,
+        ranks: Mapping[str, int],
+        arguments: Sequence[str] = (),
+        more_seconds: int = 0,
+    ) -> Order:
+        node = self.cluster.nodes[launcher]
+        separator = hostfiles.slots_separator(node, self.user)
+        busy = [
+            self.member(name).short_name
+            for name in ranks
+            if self.cluster.nodes[name].seen.gpus_in_use
+        ]
+        return {
+            "action": "launch",
+            "seconds": node.wishes.verify_timeout + len(ranks) + more_seconds,
+            "hostfile": "".join(
+                f"{self.member(name).short_name}{separator}{count}\n"
+                for name, count in ranks.items()
+            ),
+            "ranks": sum(ranks.values()),
+            "arguments": [*(word for host in busy for word in ("--busy", host)), *arguments],
+        }
+
+    def knock(self, name: str, peer: str) -> Order | None:
+        own, other = self.member(name), self.member(peer)
+        if own.address is None or other.address is None:
+            return None
+        return {
+            "action": "knock",
+            "seconds": KNOCK_SECONDS,
+            "peer": other.short_name,
+            "own_address": str(own.address.ip),
+            "peer_address": str(other.address.ip),
+        }
+
+    def read(self, outcome: Outcome, ranks: Mapping[str, int]) -> Transcript:
+        return transcript.read(
+            outcome, ranks, {self.member(name).short_name: name for name in ranks}
+        )
+
+    def run(
+        self, names: Sequence[str], arguments: Sequence[str] = (), more_seconds: int = 0
+    ) -> Script[Transcript]:
+        launcher, ranks = self.launcher(names), self.ranks(names)
+        order = self.launch(launcher, ranks, arguments, more_seconds)
+        outcomes = yield Round(user=self.user, orders={launcher: [order]})
+        return self.read(outcomes[launcher][0], ranks)
+
+    def sweep(self, names: Sequence[str], outcome: Outcome) -> Script[None]:
+        yield Round(user=self.user, orders={name: [orders.sweep(outcome.marks)] for name in names})
