@@ -49,8 +49,15 @@ def report_of(*arguments, status, variables=None, **options):
     """The nodes of the command's JSON report."""
     extra = ["-e", json.dumps(variables)] if variables else []
     result = gpuherd(*arguments, *extra, "--format", "json", **options)
-    assert result.returncode == status, result.stdout + result.stderr
-    return json.loads(result.stdout)["nodes"]
+    return checked_report(result, status)["nodes"]
+
+
+def checked_report(result, status):
+    assert result.stdout, result.stderr
+    report = json.loads(result.stdout)
+    findings = {name: node["findings"] for name, node in report["nodes"].items()}
+    assert result.returncode == status, findings
+    return report
 
 
 def ids(node):

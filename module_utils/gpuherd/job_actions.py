@@ -11,7 +11,6 @@ import signal
 import socket
 import tempfile
 import threading
-import time
 
 from .as_user import emitter, find_command, run_command
 from .files import find, read_text
@@ -97,11 +96,15 @@ def launch(job, order):
     try:
         _write(folder + "/hostfile", order["hostfile"])
         command = [mpirun, "--hostfile", folder + "/hostfile", "-n", str(order["ranks"])]
-        command += ["/bin/sh", "-c", 'exec {0} "$@"'.format(_remote_program(job)), mark]
+        command += order["options"] + [
+            "/bin/sh",
+            "-c",
+            'exec {0} "$@"'.format(_remote_program(job)),
+            mark,
+        ]
         command += ["--seconds", str(order["seconds"])] + order["arguments"]
-        started = time.time()
         result = _result(run_command(command, order["seconds"], variables))
-        return dict(result, seconds=time.time() - started, marks=[mark] + _end_marked([mark]))
+        return dict(result, marks=[mark] + _end_marked([mark]))
     finally:
         shutil.rmtree(folder)
 

@@ -32,9 +32,10 @@ def parse_mpi_version(text):
 def _launcher():
     # type: () -> Optional[Dict[str, Any]]
     path = find_command("mpirun")
-    return (
-        dict(parse_mpi_version(answer_of([path, "--version"]) or ""), path=path) if path else None
-    )
+    if path is None:
+        return None
+    text = answer_of([path, "--version"]) or ""
+    return dict(parse_mpi_version(text), path=path, uses_ucx="--with-device=ch4:ucx" in text)
 
 
 def mpi_compiler():

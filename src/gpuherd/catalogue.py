@@ -17,7 +17,7 @@ _NAMES_BY_FAMILY = {
     "env": "missing visible_devices",
     "pycuda": "broken",
     "program": "missing differs arch library",
-    "mpi": "missing mismatch interface hosts ssh blocked slow_link unexplained",
+    "mpi": "missing mismatch interface hosts ssh blocked slow_link defect unexplained",
     "cluster": "duplicate_identity uid_mismatch",
     "container": "runtime",
     "repair": "failed",

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Runs in a new mount namespace, and gives it copies of /dev, /etc and /home to break.
+# Runs in a new mount namespace, and gives it a home, and copies of what the roles change.
 # The namespace lasts until standard input closes.
 set -eu
 work=$1
@@ -13,8 +13,10 @@ for folder in pts shm; do
 done
 mount --move "$work/dev" /dev
 
-cp -a /etc "$work/etc"
-mount --bind "$work/etc" /etc
+for folder in /etc /usr/local/bin; do
+    cp -a $folder "$work"
+    mount --bind "$work/${folder##*/}" $folder
+done
 # The roles must not reach the real systemd, and the setuid helper would mend the faults.
 [ ! -d /run/systemd ] || mount -t tmpfs private /run/systemd
 [ ! -e /usr/bin/nvidia-modprobe ] || mount --bind /bin/false /usr/bin/nvidia-modprobe

@@ -2,14 +2,16 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+from gpuherd.plans.model import script_text
 from tests.hardware.states import STATES, USER
-from tests.support import ids, succeed
+from tests.support import BIN, ids, run, succeed
 
 LIST_NODES = "stat -c '%n %U:%G %a' /dev/nvidia*"
 
@@ -87,3 +89,33 @@ def test_provision_adopts_the_toolkit_and_exports_it(machine):
     node = machine.gpuherd("provision", status=0, variables=parts)
     assert "/usr/local/cuda/bin" in node["users"][0]["environment"]["PATH"].split(":")
     assert machine.gpuherd("provision", status=0, variables=parts)["changes"] == []
+
+
+def test_verify_runs_two_ranks_and_times_copies_as_the_runtime_does(machine, tmp_path):
+    if not shutil.which("mpicc"):
+        pytest.skip("needs MPI")
+    succeed("nvcc", Path(__file__).with_name("copy_speed.cu"), "-o", tmp_path / "speed")
+    variables = {"gpuherd_parts": {"toolkit": "skip", "pycuda": "skip"}, "mpi_slots": 2}
+    options = ["-i", machine.inventory, "-e", json.dumps(variables), "--format=json"]
+
+    report = succeed(BIN / "gpuherd", "verify", "--bandwidth", *options, prefix=machine.prefix)
+
+    (job,) = json.loads(report)["jobs"]
+    assert job["passed"]
+    assert [set(rank["kernels"].values()) for rank in job["ranks"]] == [{"passed"}] * 2
+    own = [job["copies"][0][f"to_{end}_bytes_per_second"] for end in ("gpu", "host")]
+    runtime = [float(word) for word in succeed(tmp_path / "speed").split()]
+    print(f"bytes per second to and from the GPU: verify {own}, runtime {runtime}")
+    assert own == pytest.approx(runtime, rel=0.1)
+
+
+def test_the_wrapper_passes_over_a_gpu_that_a_job_holds():
+    job = [sys.executable, "-c", "import pycuda.autoinit; print('running', flush=True); input()"]
+    wrapper = ["sh", "-c", script_text("one_gpu.sh"), "gpuherd-one-gpu"]
+    one_gpu = {"CUDA_VISIBLE_DEVICES": "0"}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([*wrapper, *job], env=os.environ | one_gpu, **pipes) as process:
+        assert process.stdout.readline() == b"running\n"
+        assert run(*wrapper, "true", env=one_gpu).returncode == 75
+        process.communicate(b"\n")
+    assert run(*wrapper, "true", env=one_gpu).returncode == 0

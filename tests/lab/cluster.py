@@ -56,9 +56,7 @@ class Cluster(Lab):
     def verify(self, *arguments, status, **variables):
         """The whole report."""
         options = ["-i", self.inventory, "--format=json", "-e", json.dumps(variables)]
-        result = support.gpuherd("verify", *options, *arguments)
-        assert result.returncode == status, result.stdout + result.stderr
-        return json.loads(result.stdout)
+        return support.checked_report(support.gpuherd("verify", *options, *arguments), status)
 
     def job_processes(self):
         listing = f"ps -u {JOB_USER} -o args= | grep -E 'mpirun|orted|prte|hydra|job-|ssh ' || :"

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-BUILD = "mpicc ring.c -o program $(ls /usr/local/cuda/lib*/libcudart.so.* | head -n 1)"
+BUILD = "mpicc ring.c -o program $(ls /usr/local/cuda/lib*/libcudart.so.* | tail -n 1)"
 
 
 def install(lab, nodes=None):
@@ -13,7 +13,9 @@ def install(lab, nodes=None):
 
 def plain_mpirun(lab, node="tegra101"):
     """What it prints, or None if it fails or hangs."""
-    result = lab.try_ssh(node, "timeout -k 2 12 mpirun --hostfile ~/hostfile ./program")
+    # Into a file, since what a hung job leaves behind would keep the connection open.
+    mpirun = "timeout -k 1 6 mpirun --hostfile ~/hostfile ./program"
+    result = lab.try_ssh(node, f"{mpirun} </dev/null >output 2>errors && cat output")
     if result.returncode == 0:
         return result.stdout
     for each in filter(lab.is_running, lab.nodes()):

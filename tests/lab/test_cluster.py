@@ -8,7 +8,7 @@ from tests.lab.program import plain_mpirun
 
 NODES = FIRST, SECOND, THIRD, LAST = [f"tegra{n}" for n in range(101, 105)]
 WORKS = "4 ranks\n"
-IMPATIENT = {"gpuherd_verify_timeout": 8}
+IMPATIENT = {"gpuherd_verify_timeout": 4}
 
 
 @pytest.fixture(scope="module")
@@ -69,7 +69,7 @@ def test_a_usb_bridge_on_every_node(lab):
     assert plain_mpirun(lab) == WORKS
 
 
-@pytest.mark.parametrize("node", [FIRST, THIRD])
+@pytest.mark.parametrize("node", [pytest.param(FIRST, marks=pytest.mark.slow), THIRD])
 def test_closed_ports_are_traced_to_their_node(lab, node):
     lab.make_fault(node, "mpi.blocked")
     assert plain_mpirun(lab) is None

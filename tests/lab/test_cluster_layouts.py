@@ -62,7 +62,7 @@ def passes_with_a_usb_bridge(lab, version):
 
 @pytest.mark.slow
 def test_mpich():
-    with started(3) as lab:
+    with started(3, "x86-debian13") as lab:
         lab.declare("all", mpi_implementation="mpich")
         assert flagged(lab.report("provision", status=0)) == {}
         assert not any(node["changes"] for node in lab.report("provision", status=0).values())
@@ -73,3 +73,13 @@ def test_mpich():
 def test_open_mpi_5():
     with started(3, "x86-debian13", joined=True) as lab:
         passes_with_a_usb_bridge(lab, "(Open MPI) 5.")
+
+
+@pytest.mark.slow
+def test_debian_12s_mpich_passes_with_a_warning_of_its_defect():
+    with started(3) as lab:
+        lab.declare("all", mpi_implementation="mpich")
+        assert flagged(lab.report("provision", status=0)) == {
+            n: ["mpi.defect"] for n in lab.nodes()
+        }
+        assert lab.verify("--bandwidth", status=0)["jobs"][0]["passed"]

@@ -1,9 +1,21 @@
 """Property tests of the node's parsers. Hypothesis needs a current Python."""
 
+import io
+from pathlib import Path
+
 from hypothesis import given
 from hypothesis import strategies as st
 
-from module_utils.gpuherd import blocks, dotfile, loader, machine, packages, probe_runner
+from module_utils.gpuherd import (
+    blocks,
+    dotfile,
+    elf,
+    loader,
+    machine,
+    packages,
+    probe_runner,
+    ssh_keys,
+)
 from module_utils.gpuherd.process import Outcome
 
 NUMBER = st.integers(0, 999)
@@ -43,3 +55,18 @@ def test_a_hook_loses_no_line_and_is_added_once(lines):
 def test_no_stray_output_reads_as_a_pass(banner, answers):
     output = "\n".join([*banner, "mark", *(f"mark {line}" for line in answers)])
     assert not probe_runner.passed(probe_runner.read_answer(Outcome("exited", 0, output), "mark"))
+
+
+@given(st.dictionaries(st.integers(4, 1000), st.integers(0, 255)), st.integers(0, 1 << 18))
+def test_a_damaged_program_is_read_or_refused(damage, length):
+    data = bytearray(Path("/bin/sh").read_bytes())
+    for place, byte in damage.items():
+        data[place] = byte
+    found = elf.parse_elf(io.BytesIO(data[:length]))
+    assert found is None or found["kind"].startswith(("32-bit", "64-bit"))
+
+
+@given(st.lists(st.text(st.sampled_from("|1=*?![],@ x\r"))), st.sampled_from(["\n", "\r\n"]))
+def test_a_known_host_is_found_among_broken_lines(fields, end):
+    text = end.join([*(f"{field} ssh-rsa AAAAother" for field in fields), "n1 ssh-rsa AAAAown"])
+    assert "ssh-rsa AAAAown" in ssh_keys.known_host_keys(text, ["n1"])["n1"]

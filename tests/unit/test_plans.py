@@ -16,14 +16,14 @@ def test_every_step_has_a_planner():
     assert set(PLANNERS) == set(Step)
 
 
-@pytest.mark.parametrize("step", [s for s in Step if s.role not in ("user_env", "pycuda")])
+@pytest.mark.parametrize("step", sorted(set(Step) - {Step.EXPORTS, Step.WRAPPER, Step.PYCUDA}))
 def test_a_working_server_is_adopted_as_it_is(step):
-    assert plan(step, node(recorded("h100/healthy"))).changes == []
+    assert plan(step, node(recorded("h200/healthy"))).changes == []
 
 
 @given(st.integers(0, 0o777), st.sampled_from([(0, "root"), (44, "video"), (6, "disk")]))
 def test_no_repair_opens_a_gpu_to_all_or_joins_a_powerful_group(mode, owner):
-    seen = recorded("h100/card_closed")
+    seen = recorded("h200/card_closed")
     device(seen, "/dev/nvidia0").update(mode=mode, gid=owner[0], group=owner[1])
     for change in plan(Step.MODES, node(seen)).work["nodes"]:
         assert change["group"] == "video"
@@ -34,14 +34,14 @@ def test_no_repair_opens_a_gpu_to_all_or_joins_a_powerful_group(mode, owner):
 
 
 def test_an_odd_device_name_reaches_no_rule_or_script():
-    seen = recorded("h100/healthy")
+    seen = recorded("h200/healthy")
     odd = {"path": '/dev/nvidia1", RUN+="reboot', "mode": 0o600}
     seen["device_nodes"].append(device(seen, "/dev/nvidia0") | odd)
     assert plan(Step.MODES, node(seen)).changes == []
 
 
 def test_an_odd_toolkit_folder_reaches_no_search_path():
-    seen = recorded("h100/healthy")
+    seen = recorded("h200/healthy")
     seen["toolkits"][0].update(root="/opt/cuda:.", libcudart="/opt/cuda:./lib/libcudart.so.13")
     with pytest.raises(GpuherdError, match="search path"):
         plan(Step.EXPORTS, node(seen))
@@ -74,7 +74,7 @@ def test_a_folder_is_added_once_and_never_with_an_empty_entry(before, after):
     ],
 )
 def test_platforms(soc, l4t, family, toolkit):
-    seen = recorded("h100/healthy")
+    seen = recorded("h200/healthy")
     seen["machine"].update(soc=soc, l4t=l4t)
     assert platforms.family(node(seen).seen).name == family
     assert platforms.fitting_toolkit(node(seen).seen) == toolkit

@@ -28,7 +28,7 @@ def test_exit_status(verdicts, status):
 
 
 def test_500_nodes_fit_one_screen():
-    good, bad = (judged(recorded(f"h100/{n}"), parts=CUDA_ONLY) for n in ("healthy", "uvm_closed"))
+    good, bad = (judged(recorded(f"h200/{n}"), parts=CUDA_ONLY) for n in ("healthy", "uvm_closed"))
     nodes = {f"n{n:03}": bad if 119 <= n <= 122 else good for n in range(500)}
     lines = table.render(report(nodes)).plain.splitlines()
     assert lines[:2] == ["CUDA works on 496 of 500 nodes.", "Failing: n[119-122]"]
@@ -36,7 +36,7 @@ def test_500_nodes_fit_one_screen():
 
 
 def test_launch_problems_are_kept_apart_from_the_answer():
-    text = table.render(report({"gpu": judged(recorded("h100/healthy"))})).plain
+    text = table.render(report({"gpu": judged(recorded("h200/healthy"))})).plain
     assert text.startswith("CUDA works on 1 of 1 node.")
     assert "Launch problems\n  gpu  env.missing" in text
 

@@ -4,19 +4,21 @@ from hypothesis import strategies as st
 
 from gpuherd.catalogue import FINDING_IDS
 from gpuherd.diagnosis.judge import judge
-from gpuherd.diagnosis.registry import RULES
+from gpuherd.diagnosis.registry import EVERY_RULE
 from gpuherd.diagnosis.rules.environment import hides_every_gpu
 from gpuherd.diagnosis.selection import steps_for
 from gpuherd.observation import Contact
 from gpuherd.steps import Step
 from gpuherd.wishes import Wishes
 from tests.hardware.states import CUDA_ONLY, STATES, USER
-from tests.unit.observations import contact, device, fixes, judged, probe_of, recorded
+from tests.support import ROOT
+from tests.unit.observations import device, fixes, judged, probe_of, recorded
+from tests.unit.sites import site
 
 
 @pytest.mark.parametrize("name", STATES)
 def test_a_real_gpus_states_replay(name):
-    report = judged(recorded(f"h100/{name}"), parts=CUDA_ONLY)
+    report = judged(recorded(f"h200/{name}"), parts=CUDA_ONLY)
     assert [each.id for each in report.findings] == STATES[name].findings
     assert report.verdict == ("fail" if STATES[name].code else "ok")
 
@@ -30,31 +32,33 @@ def test_a_real_gpus_states_replay(name):
     st.lists(st.sampled_from(FINDING_IDS)),
 )
 def test_no_setting_makes_failing_cuda_look_healthy(name, parts, ignore):
-    report = judged(recorded(f"h100/{name}"), parts=parts, ignore=ignore)
+    report = judged(recorded(f"h200/{name}"), parts=parts, ignore=ignore)
     assert report.cuda == "fails"
     assert report.verdict != "ok"
 
 
-def test_every_rule_has_a_public_id():
-    assert {rule.id for rule in RULES} <= set(FINDING_IDS)
+@pytest.mark.parametrize("finding", sorted({rule.id for rule in EVERY_RULE}))
+def test_every_rule_has_a_public_and_documented_id(finding):
+    assert finding in FINDING_IDS
+    assert f"`{finding}`" in (ROOT / "docs/findings.md").read_text()
 
 
 def test_a_second_gpu_that_the_user_cannot_open_is_found_although_cuda_starts():
-    seen = recorded("h100/healthy")
+    seen = recorded("h200/healthy")
     second = {"path": "/dev/nvidia1", "gid": 44, "group": "video", "mode": 0o660}
     seen["device_nodes"].append(device(seen, "/dev/nvidia0") | second)
     assert fixes(seen, parts=CUDA_ONLY) == [("access.group", "auto")]
 
 
 def test_a_sites_own_group_is_joined_only_once_declared():
-    seen = recorded("h100/not_in_video")
+    seen = recorded("h200/not_in_video")
     device(seen, "/dev/nvidia0").update(gid=900, group="gpu")
     assert fixes(seen, parts=CUDA_ONLY) == [("access.group", "manual")]
     assert fixes(seen, parts=CUDA_ONLY, gpu_access_groups=["gpu"]) == [("access.group", "auto")]
 
 
 def test_nodes_that_the_module_options_close_stay_closed():
-    seen = recorded("h100/card_closed")
+    seen = recorded("h200/card_closed")
     seen["driver"]["device_file_policy"]["mode"] = 0o600
     assert fixes(seen, parts=CUDA_ONLY) == [("access.device_mode", "manual")]
 
@@ -63,14 +67,14 @@ def test_nodes_that_the_module_options_close_stay_closed():
     ("line", "fix"), [("blacklist nvidia", "auto"), ("install nvidia /bin/false", "manual")]
 )
 def test_a_forbidden_module_is_not_loaded(line, fix):
-    seen = recorded("h100/card_absent")
+    seen = recorded("h200/card_absent")
     lines = [{"file": "/etc/modprobe.d/site.conf", "words": line.split()}]
     seen["driver"].update(loaded=[], on_disk=["nvidia", "nvidia_uvm"], modprobe_lines=lines)
     assert fixes(seen, parts=CUDA_ONLY) == [("driver.not_loaded", fix)]
 
 
 def test_a_library_that_users_can_replace_is_never_put_on_the_loaders_path():
-    seen = recorded("h100/card_absent")
+    seen = recorded("h200/card_absent")
     probe_of(seen)["error"] = {"call": "dlopen", "code": None, "message": "libcuda.so.1: absent"}
     seen["loader"].update(cached={}, folders=[])
     assert ("driver.libcuda_missing", "auto") in fixes(seen)
@@ -87,23 +91,23 @@ def test_a_library_that_users_can_replace_is_never_put_on_the_loaders_path():
     ],
 )
 def test_an_account_is_made_only_on_request_and_never_in_an_outage(create, error, verdict, fix):
-    seen = recorded("h100/healthy")
+    seen = recorded("h200/healthy")
     seen["users"][0].update(account=None, probe=None, lookup_error=error)
     report = judged(seen, users=[{"name": USER, "create": create}])
     assert (report.verdict, [each.fix for each in report.findings]) == (verdict, [fix])
 
 
 def test_a_declared_toolkit_must_be_the_one_installed():
-    seen = recorded("h100/healthy")
+    seen = recorded("h200/healthy")
     assert ("toolkit.missing", "auto") not in fixes(seen, cuda_toolkit_version="13.0")
     assert ("toolkit.missing", "auto") in fixes(seen, cuda_toolkit_version="12.6")
 
 
 def test_a_part_on_check_is_judged_and_never_changed():
-    seen, parts = recorded("h100/not_in_video"), CUDA_ONLY | {"access": "check"}
+    seen, parts = recorded("h200/not_in_video"), CUDA_ONLY | {"access": "check"}
     assert fixes(seen, parts=parts) == [("access.group", "manual")]
-    assert steps_for("repair", contact(seen), Wishes(parts=parts)) == []
-    assert Step.GROUPS not in steps_for("provision", contact(seen), Wishes(parts=parts))
+    assert steps_for("repair", site({"n1": seen}, parts=parts)) == {"n1": []}
+    assert Step.GROUPS not in steps_for("provision", site({"n1": seen}, parts=parts))["n1"]
 
 
 @pytest.mark.parametrize(

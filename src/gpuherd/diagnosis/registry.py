@@ -86,6 +86,7 @@ CLUSTER_RULES: tuple[Rule[Cluster, tuple[str, Finding]], ...] = (
     Rule("cluster.duplicate_identity", identity.duplicates, "launch", "mpi"),
     Rule("cluster.uid_mismatch", identity.uid_mismatch, "launch", "mpi"),
     Rule("mpi.mismatch", mpi.mismatch, "launch", "mpi"),
+    Rule("mpi.defect", mpi.defect, "launch", "mpi"),
     Rule("mpi.hosts", mpi.hosts, "launch", "mpi", (Step.NAMES, Step.HOSTFILE)),
     Rule("mpi.ssh", ssh.logins, "launch", "mpi", LOG_IN, (Step.TRUST,)),
     Rule("mpi.interface", mpi.interface, "launch", "mpi", (Step.NETWORK,)),

@@ -110,6 +110,8 @@ class Lab:
             f"--label={podman.LABEL}={self.name}",
             f"--network={self.network}",
             f"--ip={address}",
+            # Peers remember the old one for a while, so a restart must not bring another.
+            f"--mac-address=02:00:{ipaddress.IPv4Address(address).packed.hex(':')}",
             "--no-hosts",
             "--dns=none",
             "--systemd=always",

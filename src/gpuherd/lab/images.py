@@ -29,7 +29,7 @@ BOOST_PACKAGES = {
 }
 STORED_PACKAGES = (
     "openmpi-bin libopenmpi-dev mpich libmpich-dev g++ python3-dev python3-numpy python3-venv "
-    "python3-wheel gpg gpg-agent zsh tcsh"
+    "python3-packaging python3-wheel gpg gpg-agent zsh tcsh"
 )
 
 

@@ -37,6 +37,7 @@ class MpiCommand(BaseModel):
     path: str
     implementation: Implementation | None
     version: str | None
+    uses_ucx: bool = False
 
     def describe(self) -> str:
         name = {"openmpi": "Open MPI", "mpich": "MPICH", None: "an unknown MPI"}

@@ -12,7 +12,7 @@ PYCUDA_SINCE_PYTHON = {
     (3, 6): "pycuda==2020.1",
     (3, 8): "pycuda>=2022.2.2",
 }
-PYCUDA_BUILD_PACKAGES = ["g++", "python3-dev", "python3-numpy", "python3-venv"]
+PYCUDA_BUILD_PACKAGES = ["g++", "python3-dev", "python3-numpy", "python3-packaging", "python3-venv"]
 SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 

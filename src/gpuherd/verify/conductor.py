@@ -16,28 +16,26 @@ from gpuherd.verify.transcript import Transcript
 
 # One fault can hide another, so the nodes that are left are searched again.
 MOST_SEARCHES = 3
+WITHOUT_SSH = ("--mca", "plm_rsh_agent", "/bin/false")
 NOT_IN_JOB = "It was not in the MPI job of {}."
 
 
 def conduct(site: Site, action: Action, bandwidth: bool) -> Script[Casebook]:
     book = Casebook({name: site.report(name).findings for name in site.nodes})
     for cluster in site.clusters:
-        for place, (user, names) in enumerate(_nodes_by_user(cluster, action, book).items()):
+        for place, (user, names) in enumerate(_nodes_by_user(cluster, action).items()):
             yield from _test(Team(cluster, user), names, book, bandwidth and place == 0)
     return book
 
 
-def _nodes_by_user(cluster: Cluster, action: Action, book: Casebook) -> dict[str, list[str]]:
+def _nodes_by_user(cluster: Cluster, action: Action) -> dict[str, list[str]]:
     """site.yml tries only what it has set up."""
     nodes: dict[str, list[str]] = {}
     for name, node in cluster.members.items():
         for user in node.seen.users:
             is_managed = is_rank_user(node, user) and node.wishes.mode("mpi") == "manage"
-            if user.account and user.account.uid == 0:
-                book.notes[name] += ["No MPI job is run as root."] * (action == "verify")
-            elif (action == "verify" or is_managed) and not (
-                user.probe and user.probe.context == "direct"
-            ):
+            is_service = user.probe and user.probe.context == "direct"
+            if (action == "verify" or is_managed) and not is_service:
                 nodes.setdefault(user.name, []).append(name)
     return nodes
 
@@ -75,6 +73,13 @@ def _run_until_complete(team: Team, names: list[str], book: Casebook) -> Script[
         result = yield from team.run(names)
         if result.completed:
             return result
+        if len(names) == 1 and "plm_rsh_agent" in " ".join(result.outcome.messages):
+            # Open MPI wants to find ssh even for a job on one node, which never runs it.
+            team.mpirun_options = WITHOUT_SSH
+            book.add(names[0], verdicts.no_ssh_client(team.user, result.symptom()))
+            result = yield from team.run(names)
+            if result.completed:
+                return result
         if searches < MOST_SEARCHES:
             suspects = yield from Search(team, book).suspects(names, result)
         else:

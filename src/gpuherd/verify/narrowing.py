@@ -56,6 +56,7 @@ class Connections:
 class Search:
     team: Team
     book: Casebook
+    connections: Connections = field(default_factory=Connections)
 
     def suspects(self, names: Sequence[str], failure: Transcript) -> Script[set[str]]:
         """Gives each suspect its finding."""
@@ -96,6 +97,9 @@ class Search:
             for hosts, outcome in zip(trials[name], outcomes[name][1:], strict=True)
         }
         failed = {hosts: each for hosts, each in results.items() if not each.completed}
+        # A peer's daemon calls back to the node that launched it.
+        passed = (hosts for hosts in results if hosts not in failed)
+        self.connections.open |= {(hosts[1], hosts[0]) for hosts in passed if len(hosts) == 2}
         if not failed:
             return set()
         found = {hosts[0] for hosts in failed if len(hosts) == 1}
@@ -148,7 +152,7 @@ class Search:
     def _blame_pairs(
         self, failed: Mapping[Pair, Transcript], knocks: Mapping[Pair, Outcome]
     ) -> set[str]:
-        user, book, connections = self.team.user, self.book, Connections()
+        user, book, connections = self.team.user, self.book, self.connections
         for pair, knock in knocks.items():
             connections.note(pair, knock)
         found: set[str] = set()

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 from gpuherd.state import hostfiles
 from gpuherd.state.cluster import Cluster
+from gpuherd.state.node import Node
 from gpuherd.state.roster import Member
+from gpuherd.text import version_key
 from gpuherd.verify import orders, transcript
 from gpuherd.verify.orders import KNOCK_SECONDS, Order, Outcome, Round, Script
 from gpuherd.verify.transcript import Transcript
@@ -14,10 +16,11 @@ from gpuherd.verify.transcript import Transcript
 RANKS_BESIDE_GPUS = 2
 
 
-@dataclass(frozen=True)
+@dataclass
 class Team:
     cluster: Cluster
     user: str
+    mpirun_options: tuple[str, ...] = ()
 
     def member(self, name: str) -> Member:
         return self.cluster.roster.seen[name]
@@ -57,9 +60,20 @@ class Team:
                 f"{self.member(name).short_name}{separator}{count}\n"
                 for name, count in ranks.items()
             ),
+            "options": [*self._as_root(node), *self.mpirun_options],
             "ranks": sum(ranks.values()),
             "arguments": [*(word for host in busy for word in ("--busy", host)), *arguments],
         }
+
+    def _as_root(self, node: Node) -> list[str]:
+        """Open MPI refuses root from 1.8 on, and before that refuses the option."""
+        user = node.user(self.user)
+        mpirun = user.mpi.launcher if user and user.mpi else None
+        is_root = user and user.account and user.account.uid == 0
+        refuses = (
+            mpirun and mpirun.implementation == "openmpi" and version_key(mpirun.version) >= (1, 8)
+        )
+        return ["--allow-run-as-root"] if is_root and refuses else []
 
     def knock(self, name: str, peer: str) -> Order | None:
         own, other = self.member(name), self.member(peer)

@@ -73,6 +73,28 @@ def mismatch(cluster: Cluster) -> Iterator[tuple[str, Finding]]:
             )
 
 
+def defect(cluster: Cluster) -> Iterator[tuple[str, Finding]]:
+    """MPICH's pull request 6596 cured this."""
+    is_mpich_cluster = cluster.roster.has_peers and cluster.roster.implementation == "mpich"
+    for name, node in cluster.members.items() if is_mpich_cluster else ():
+        launchers = [
+            user.mpi.launcher for user in node.seen.users if user.mpi and user.mpi.launcher
+        ]
+        old = [each for each in launchers if each.uses_ucx and version_key(each.version) < (4, 2)]
+        if old and not (node.seen.network and node.seen.network.has_rdma):
+            yield (
+                name,
+                Finding(
+                    id="mpi.defect",
+                    severity="warn",
+                    fix="manual",
+                    summary=f"jobs of {old[0].describe()} often hang in MPI_Finalize",
+                    evidence=[f"{old[0].path} is built with ch4:ucx, and the node has only TCP"],
+                    advice="use Open MPI, MPICH 4.2 or later, or an MPICH built with ch4:ofi",
+                ),
+            )
+
+
 def _interface_problem(
     cluster: Cluster, node: Node, chosen: dict[str, str]
 ) -> tuple[str, list[str]] | None:

@@ -49,7 +49,7 @@ gpu_of_rank() {
 
 # The lock is on descriptor 9, which the command inherits. It ends when the command does.
 lock() {
-    file=/run/lock/gpuherd-gpu-$(printf %s "$1" | tr -c 'A-Za-z0-9-' _)
+    file=$(find /run/lock /tmp -maxdepth 0 -perm -1002 2>/dev/null | head -n 1)/gpuherd-gpu-$(printf %s "$1" | tr -c 'A-Za-z0-9-' _)
     [ -e "$file" ] || (umask 022 && set -C && : >"$file") 2>/dev/null
     { [ -f "$file" ] && [ -r "$file" ]; } || refuse 1 "cannot use the lock file $file"
     exec 9<"$file"

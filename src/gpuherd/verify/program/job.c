@@ -150,5 +150,10 @@ int main(int argc, char **argv) {
     long own = job.rank + 1, sum = 0;
     MPI_Allreduce(&own, &sum, 1, MPI_LONG, MPI_SUM, MPI_COMM_WORLD);
     say("sum %d %ld", job.rank, sum);
+#ifdef MPICH
+    /* With UCX before 4.2, a rank that ends while a peer still communicates leaves that peer
+       waiting. The check warns of this defect, and it must not hide the job's own result. */
+    usleep(500000);
+#endif
     return MPI_Finalize();
 }

@@ -1,0 +1,115 @@
+"""The search for a failed job's cause, against a model of what mpirun would print."""
+
+from dataclasses import dataclass, field
+from itertools import permutations
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gpuherd.verify.conductor import conduct
+from gpuherd.verify.orders import Outcome
+from tests.unit.sites import cluster, site
+
+NAMES = [f"n{number}" for number in range(1, 8)]
+SITE = site(cluster(len(NAMES)))
+
+
+@dataclass
+class Nodes:
+    closed: set = field(default_factory=set)
+    hung_gpu: str = ""
+    says: dict = field(default_factory=dict)
+    dead: str = ""
+    always_fails: bool = False
+    rounds: int = 0
+    unswept: set = field(default_factory=set)
+
+    def launch(self, name, order):
+        hosts = [line.split()[0] for line in order["hostfile"].splitlines()]
+        lines = [f"rank {rank} {len(hosts)} {host}" for rank, host in enumerate(hosts)]
+        silent = [(a, b) for a, b in permutations(hosts, 2) if (b, a) in self.closed]
+        if self.dead in hosts or any((host, name) in self.closed for host in hosts):
+            lines = []
+        elif silent:
+            lines += [f"silent {hosts.index(a)} {hosts.index(b)}" for a, b in silent]
+        elif self.hung_gpu in hosts and "--no-gpu" not in order["arguments"]:
+            lines.append(f"cuda {hosts.index(self.hung_gpu)}")
+        elif not (self.always_fails and len(hosts) > 2):
+            for rank, host in enumerate(hosts):
+                lines += [
+                    f"gpu {rank} 0 H200",
+                    self.says.get(host, "kernel {} 0 passed").format(rank),
+                ]
+                lines.append(f"sum {rank} {sum(range(len(hosts) + 1))}")
+            return Outcome(ending="exited", status=0, lines=lines)
+        mark = f"{self.rounds} {hosts}"
+        self.unswept |= {(host, mark) for host in hosts}
+        return Outcome(ending="timeout", lines=lines, marks=[mark])
+
+    def carry_out(self, name, order):
+        if name == self.dead:
+            return Outcome(ending="lost")
+        if order["action"] == "launch":
+            return self.launch(name, order)
+        if order["action"] == "sweep":
+            self.unswept -= {(name, mark) for mark in order["marks"]}
+            return Outcome(ending="exited", status=0)
+        ways = {"there": (name, order["peer"]), "back": (order["peer"], name)}
+        lines = [f"{word} closed port 1" for word, way in ways.items() if way in self.closed]
+        return Outcome(ending="exited", status=0, lines=lines)
+
+    def verify(self):
+        script, outcomes = conduct(SITE, "verify", bandwidth=False), None
+        while True:
+            try:
+                orders = script.send(outcomes).orders
+            except StopIteration as end:
+                book = end.value
+                break
+            self.rounds += 1
+            outcomes = {n: [self.carry_out(n, order) for order in own] for n, own in orders.items()}
+        assert {host for host, _ in self.unswept} <= {self.dead}
+        found = {name: [each.id for each in own] for name, own in book.findings.items() if own}
+        assert book.jobs[0].passed == (not found)
+        return found
+
+
+def test_a_healthy_cluster_takes_one_round():
+    nodes = Nodes()
+    assert (nodes.verify(), nodes.rounds) == ({}, 1)
+
+
+@given(st.sets(st.sampled_from(NAMES), min_size=1, max_size=2))
+def test_nodes_that_let_nothing_in_are_named(names):
+    closed = {(peer, name) for name in names for peer in NAMES if peer != name}
+    assert Nodes(closed).verify() == {name: ["mpi.blocked"] for name in names}
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_node_that_lets_nothing_out_is_named(name):
+    nodes = Nodes({(name, peer) for peer in NAMES if peer != name})
+    assert (nodes.verify(), nodes.rounds) == ({name: ["mpi.blocked"]}, 4)
+
+
+@given(st.sampled_from(list(permutations(NAMES, 2))), st.booleans())
+def test_any_closed_pair_is_named(pair, both_ways):
+    closed = {pair, pair[::-1]} if both_ways else {pair}
+    assert Nodes(closed).verify() == {name: ["mpi.blocked"] for name in pair}
+
+
+@pytest.mark.parametrize(
+    ("nodes", "name", "finding"),
+    [
+        (Nodes(hung_gpu="n3"), "n3", "cuda.hang"),
+        (Nodes(dead="n1"), "n1", "node.unreachable"),
+        (Nodes(says={"n2": "kernel {} 0 wrong"}), "n2", "cuda.wrong_result"),
+        (Nodes(says={"n2": "error {} cuCtxCreate 2 out of memory"}), "n2", "cuda.unexplained"),
+    ],
+)
+def test_one_nodes_own_fault_is_named(nodes, name, finding):
+    assert nodes.verify() == {name: [finding]}
+
+
+def test_a_failure_that_cannot_be_narrowed_down_is_no_pass():
+    assert Nodes(always_fails=True).verify() == {name: ["mpi.unexplained"] for name in NAMES}
