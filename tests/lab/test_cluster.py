@@ -55,6 +55,7 @@ def test_a_fault_on_one_node_is_named_there_and_repaired(lab, finding, node, scr
     assert plain_mpirun(lab) == WORKS
 
 
+@pytest.mark.slow
 def test_a_usb_bridge_on_every_node(lab):
     for node in NODES:
         lab.make_fault(node, "mpi.interface")
@@ -92,6 +93,7 @@ def test_ports_closed_between_two_nodes_are_traced_to_the_pair(lab):
     assert flagged(report["nodes"]) == {SECOND: ["mpi.blocked"], LAST: ["mpi.blocked"]}
 
 
+@pytest.mark.slow
 def test_a_node_with_another_mpi(lab):
     lab.make_fault(THIRD, "mpi.mismatch")
     program.install(lab, [THIRD])

@@ -9,6 +9,7 @@ from tests.lab.program import plain_mpirun
 SHELLS = ("dash", "zsh", "tcsh")
 
 
+@pytest.mark.slow
 def test_two_clusters_with_a_head_node_and_every_shell():
     head, worker, *others = (f"tegra{n}" for n in range(101, 105))
     with started(4) as lab:

@@ -35,6 +35,7 @@ def test_seven_of_25_are_found_and_repaired():
 
 
 @pytest.mark.parametrize("moment", ["Joining the nodes", "Observe the nodes"])
+@pytest.mark.slow
 def test_ctrl_c_leaves_nothing_behind(moment):
     pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen([BIN / "gpuherd", "demo"], start_new_session=True, **pipes) as demo:

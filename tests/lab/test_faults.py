@@ -65,9 +65,14 @@ def story():
         seen.after_dry_run = snapshots()
         seen.repair = lab.report("repair", status=1)
         seen.after_repair = snapshots()
-        list(pool.map(lab.restart, CURABLE))
-        seen.restarted = lab.report("repair", "-l", ",".join(CURABLE), status=0)
-        return seen
+        seen.lab = lab
+        yield seen
+
+
+@pytest.fixture(scope="module")
+def restarted(story):
+    list(ThreadPoolExecutor(4).map(story.lab.restart, CURABLE))
+    return story.lab.report("repair", "-l", ",".join(CURABLE), status=0)
 
 
 @each_of(CASES)
@@ -98,6 +103,7 @@ def test_repair_leaves_the_other_nodes_untouched(story, node):
 
 
 @each_of(CURABLE)
-def test_the_cure_outlasts_a_restart(story, node):
-    assert story.restarted[node]["findings_before"] == []
-    assert story.restarted[node]["changes"] == []
+@pytest.mark.slow
+def test_the_cure_outlasts_a_restart(restarted, node):
+    assert restarted[node]["findings_before"] == []
+    assert restarted[node]["changes"] == []

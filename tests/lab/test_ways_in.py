@@ -96,6 +96,7 @@ def test_the_query_module_fails_with_cudas_own_error(lab):
     assert (result["passed"], result["backend"], result["error"]["code"]) == (False, "pycuda", 101)
 
 
+@pytest.mark.slow
 def test_each_role_works_alone_in_a_foreign_repository(tmp_path):
     (tmp_path / "ansible.cfg").write_text(f"[defaults]\nroles_path = {ROOT / 'roles'}\n")
     plays = [f"- {{hosts: all, gather_facts: false, roles: [{role}]}}\n" for role in PART_OF_ROLE]
