@@ -1,6 +1,7 @@
 """Puts Python 2.7 and 3.6, which Jetsons have, under .cache/python for the tests of node code."""
 
 import asyncio
+import os
 import shutil
 import sys
 from pathlib import Path
@@ -32,8 +33,11 @@ def main() -> None:
                 f"{rule}\nCOULD NOT GET PYTHON {version}: {error}\n"
                 f"NODE CODE WILL NOT BE TESTED ON IT.\n{rule}",
                 file=sys.stderr,
+                flush=True,
             )
 
 
 if __name__ == "__main__":
     main()
+    # rattler's threads can crash the interpreter while it shuts down.
+    os._exit(0)
