@@ -43,6 +43,11 @@ def test_jetsons_are_not_measured_against_servers():
     assert named(links(kinds, lambda *way: 1e8 if {"x", "y"} & set(way) else 1e10), kinds) == []
 
 
+def test_a_few_lucky_links_make_no_other_look_slow():
+    lucky = dict(zip("abcdefgh", "bcdefgha", strict=True))
+    assert named(links(lucky, lambda one, other: 4e9 if lucky[one] == other else 1e9)) == []
+
+
 def test_a_second_timing_clears_a_hiccup():
     hiccup = links("abc", lambda one, _: 1e6 if one == "b" else 1e8)
     assert named(outliers.best_links(hiccup, links("abc", lambda *_: 1e8))) == []

@@ -1,50 +1,65 @@
 """Timing copies and links, and timing the slow ones again, alone."""
 
+from collections import Counter
+
 from gpuherd.reports.model import Copy, Job
 from gpuherd.verify import outliers, verdicts
 from gpuherd.verify.casebook import Casebook
 from gpuherd.verify.orders import Script
+from gpuherd.verify.outliers import Way
 from gpuherd.verify.team import Team
 
-SECONDS_EACH, TIMES_AGAIN = 3, 2
+SECONDS_EACH, TIMES_AGAIN, MOST_LINKS_AT_ONCE = 3, 2, 600
+# Better times raise the median, which can make others look slow that did not before.
+MOST_JOBS = 6
+
+
+def _time(
+    team: Team, names: list[str], job: Job, book: Casebook, arguments: list[str], count: int
+) -> Script[bool]:
+    result = yield from team.run(names, ["--no-gpu", *arguments], SECONDS_EACH * count)
+    if not result.completed:
+        yield from team.sweep(names, result.outcome)
+        for name in team.ranks(names):
+            book.add(
+                name, verdicts.unexplained(team.user, "in the bandwidth test", result.symptom())
+            )
+        job.passed = False
+        return False
+    for rank in (rank for rank in result.ranks.values() if rank.error):
+        book.notes[rank.node].append(f"Its copies could not be timed: {rank.error}")
+    job.links = outliers.best_links(job.links, result.links)
+    job.copies = outliers.best_copies(job.copies, result.copies)
+    return True
 
 
 def measure(team: Team, names: list[str], job: Job, book: Casebook) -> Script[None]:
     gpus = {rank.node: rank.devices for rank in job.ranks}
     kind_of = {name: "".join(devices[:1]) for name, devices in gpus.items()}
+    hosts = {name: team.member(name).short_name for name in names}
 
     def gpu_name(copy: Copy) -> str:
         return "".join(gpus[copy.node][copy.gpu : copy.gpu + 1])
 
-    arguments, seconds = ["--bandwidth"], SECONDS_EACH * len(job.ranks)
-    for _ in range(TIMES_AGAIN + 1):
-        result = yield from team.run(names, ["--no-gpu", *arguments], seconds)
-        if not result.completed:
-            yield from team.sweep(names, result.outcome)
-            for name in gpus:
-                book.add(
-                    name, verdicts.unexplained(team.user, "in the bandwidth test", result.symptom())
-                )
-            job.passed = False
+    arguments, count = ["--bandwidth"], len(job.ranks)
+    timed_alone = Counter[Way | str]()
+    for jobs_left in reversed(range(MOST_JOBS)):
+        if not (yield from _time(team, names, job, book, arguments, count)):
             return
-        for rank in (rank for rank in result.ranks.values() if rank.error):
-            book.notes[rank.node].append(f"Its copies could not be timed: {rank.error}")
-        job.links = outliers.best_links(job.links, result.links)
-        job.copies = outliers.best_copies(job.copies, result.copies)
         links, copies = (
             outliers.slow_links(job.links, kind_of),
             outliers.slow_copies(job.copies, gpu_name),
         )
-        if not (links or copies):
-            return
-        ways = list(links)[: outliers.MOST_LINKS_TIMED_AGAIN]
-        hosts = {name: team.member(name).short_name for name in names}
+        ways = [way for way in links if timed_alone[way] < TIMES_AGAIN][:MOST_LINKS_AT_ONCE]
+        nodes = [name for name in copies if timed_alone[name] < TIMES_AGAIN]
+        count = len(ways) + len(nodes)
+        if not (count and jobs_left):
+            break
+        timed_alone.update([*ways, *nodes])
         arguments = [word for one, other in ways for word in ("--link", hosts[one], hosts[other])]
-        arguments += [word for name in copies for word in ("--copy", hosts[name])]
-        seconds = SECONDS_EACH * (len(ways) + len(copies))
-    timed_again = {(link.sender, link.receiver) for link in result.links}
-    confirmed = {way: text for way, text in links.items() if way in timed_again}
+        arguments += [word for name in nodes for word in ("--copy", hosts[name])]
+    confirmed = {way: text for way, text in links.items() if timed_alone[way] == TIMES_AGAIN}
     for name, finding in outliers.link_findings(confirmed, len(gpus)):
         book.add(name, finding)
-    for name, evidence in copies.items():
-        book.add(name, verdicts.slow_copy(evidence))
+    for name in (name for name in copies if timed_alone[name] == TIMES_AGAIN):
+        book.add(name, verdicts.slow_copy(copies[name]))

@@ -11,7 +11,6 @@ from gpuherd.verify import verdicts
 # The next slower Ethernet has a tenth or 0.4 of the speed, and the next narrower PCIe link half.
 SLOW_LINK, SLOW_COPY = 1 / 3, 0.6
 SLOW_LATENCY_FACTOR, SLOW_LATENCY_SECONDS = 5, 0.002
-MOST_LINKS_TIMED_AGAIN = 600
 
 Way = tuple[str, str]
 
@@ -44,17 +43,17 @@ def best_copies(*runs: Sequence[Copy]) -> list[Copy]:
 
 
 def slow_links(links: Sequence[Link], kind_of: Mapping[str, str]) -> dict[Way, str]:
-    """The measure is the median sender's best link: of three nodes, one spoils most links."""
+    """The median is taken for each sender first: of three nodes, one spoils most links."""
     groups: dict[Way, dict[str, list[Link]]] = defaultdict(lambda: defaultdict(list))
     for link in links:
         groups[kind_of[link.sender], kind_of[link.receiver]][link.sender].append(link)
     slow = {}
     for by_sender in groups.values():
         speed = median_high(
-            max(each.bytes_per_second for each in own) for own in by_sender.values()
+            median_high(each.bytes_per_second for each in own) for own in by_sender.values()
         )
         latency = median_low(
-            min(each.latency_seconds for each in own) for own in by_sender.values()
+            median_low(each.latency_seconds for each in own) for own in by_sender.values()
         )
         for link in (link for own in by_sender.values() for link in own):
             route = f"from {link.sender} to {link.receiver}"

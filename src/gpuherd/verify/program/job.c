@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 enum { GREETING, ARRIVED, RELEASED };
-enum { NEIGHBOURS = 32, PATIENCE_SECONDS = 8, GRACE_SECONDS = 5 };
+enum { NEIGHBOURS = 32, PATIENCE_SECONDS = 8, GRACE_SECONDS = 5, LONGEST_PAUSE_MICROSECONDS = 32000 };
 
 static char **arguments;
 
@@ -36,7 +36,8 @@ static int names_host(const char *name, const char *host) {
 
 /* MPI's own waits spin, which would slow the ranks that have work. */
 static void wait_asleep(MPI_Request *request) {
-    for (int done; MPI_Test(request, &done, MPI_STATUS_IGNORE), !done;) usleep(2000);
+    for (int done, pause = 500; MPI_Test(request, &done, MPI_STATUS_IGNORE), !done; usleep(pause))
+        if (pause < LONGEST_PAUSE_MICROSECONDS) pause *= 2;
 }
 
 static void pass(int peer, int tag, int is_sender) {
