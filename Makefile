@@ -2,6 +2,7 @@ PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
+SUDO := $(shell [ "$$(id -u)" -eq 0 ] || echo sudo)
 # mypy resolves `..module_utils` only in a collection's tree.
 NODE_TREE := .cache/mypy-tree/plugins
 
@@ -26,7 +27,9 @@ test: notice lint ## Linters, pytest and molecule
 	scripts/molecule.sh default
 	scripts/molecule.sh repair
 
-test-all: test ## Also the slow tests
+test-all: test ## Also the slow tests, for which it installs Chromium
+	$(INSTALL) '.[browser]'
+	command -v chromium >/dev/null || $(SUDO) apt-get --quiet --quiet --yes install chromium
 	$(BIN)/pytest -m slow
 
 hardware: .venv/.dev ## The tests on this machine's own GPU, as root

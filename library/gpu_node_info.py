@@ -36,8 +36,9 @@ options:
       - V(session) also starts each user's shell, to read the environment.
       - V(quick) also starts CUDA, through ctypes.
       - V(full) prefers PyCUDA, and runs a kernel on each GPU that is not in use.
+      - V(unattended) is V(full), but runs no kernel on a GPU in an exclusive compute mode.
     type: str
-    choices: [none, session, quick, full]
+    choices: [none, session, quick, unattended, full]
     default: full
   peers:
     description:
@@ -135,7 +136,7 @@ def main():
         "context": {"type": "str", "choices": ["ssh", "direct"]},
         "setup": {"type": "str"},
     }
-    depths = ["none", "session", "quick", "full"]
+    depths = ["none", "session", "quick", "unattended", "full"]
     module = AnsibleModule(
         argument_spec={
             "users": {"type": "list", "elements": "dict", "options": user, "default": []},

@@ -234,9 +234,11 @@ def query_cuda(request, emit):
         devices.append(dict(driver.identify(handle), **details))
     emit(stage="kernel", devices=devices)
     for handle, device in zip(handles, devices) if request["kernels"] else ():
+        is_exclusive = device["attributes"]["compute_mode"] in EXCLUSIVE_MODES
         if _is_in_use(device["attributes"], request["in_use"]):
             device["kernel"] = "in_use"
+        elif is_exclusive and request["spare_exclusive"]:
+            device["kernel"] = "exclusive"
         else:
-            is_exclusive = device["attributes"]["compute_mode"] in EXCLUSIVE_MODES
             device["kernel"] = _self_test(driver, handle, request["kernels"], is_exclusive)
         emit(devices=devices)

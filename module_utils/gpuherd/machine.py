@@ -44,6 +44,7 @@ def _pci_gpus():
     return [
         {
             "address": os.path.basename(device),
+            "device_id": read_value(device + "/device"),
             "driver": os.path.basename(link_target(device + "/driver") or "") or None,
         }
         for device in find("/sys/bus/pci/devices/*")

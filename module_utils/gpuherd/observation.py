@@ -26,7 +26,12 @@ if MYPY:
 
 FORMAT = 1
 # The backend, and whether a kernel runs, by depth. Depth "none" starts no user's shell at all.
-DEPTHS = {"session": (None, False), "quick": ("ctypes", False), "full": ("auto", True)}
+DEPTHS = {
+    "session": (None, False),
+    "quick": ("ctypes", False),
+    "unattended": ("auto", True),
+    "full": ("auto", True),
+}
 
 
 def _state():
@@ -103,6 +108,7 @@ def observe(users, depth, timeout, python, peers=None, programs=()):
     state = _state()
     names = None if peers is None else network.names_to_try(peers)
     prober = Prober(timeout, python, names, programs)
+    prober.spare_exclusive = depth == "unattended"
     wishes = sorted(
         users or [{"name": accounts.connecting_user()}], key=lambda wish: wish["name"] == "root"
     )

@@ -11,20 +11,33 @@ MYPY = False
 if MYPY:
     from typing import Any, Dict, List, Optional
 
-RELEVANT = re.compile(r"cuda|nvidia|openmpi|mpich|^(gcc|libc6-dev)$")
+RELEVANT = re.compile(
+    r"cuda|nvidia|openmpi|mpich|^lib(cudnn|cublas|cufft|curand|cusolver|cusparse|nccl|nvinfer)"
+    r"|^(gcc|libc6-dev)$"
+)
+LOG_ENTRY = re.compile(
+    r"^[\d-]+ [\d:]+ (?:install|upgrade|remove|purge) ([a-z0-9][a-z0-9+.-]*).*", re.M
+)
 STATUS_LIMIT = 64 << 20
 
 
-def parse_status(status):
-    # type: (str) -> Dict[str, str]
-    """The version of each relevant installed package in dpkg's status file."""
+def parse_status(status, wish=""):
+    # type: (str, str) -> Dict[str, str]
+    """The version of each relevant installed package in dpkg's status file. `wish` can be hold."""
     installed = {}
     for paragraph in status.split("\n\n"):
         fields = dict(re.findall(r"^(Package|Status|Version): *(.*)$", paragraph, re.MULTILINE))
-        name = fields.get("Package", "")
-        if RELEVANT.search(name) and fields.get("Status", "").endswith(" installed"):
+        name, state = fields.get("Package", ""), fields.get("Status", "")
+        if RELEVANT.search(name) and state.startswith(wish) and state.endswith(" installed"):
             installed[name] = fields.get("Version", "")
     return installed
+
+
+def parse_log(log):
+    # type: (str) -> Dict[str, str]
+    """The last thing that dpkg did to each relevant package, and to each kernel."""
+    entries = ((found.group(1), found.group(0).strip()) for found in LOG_ENTRY.finditer(log))
+    return {name: line for name, line in entries if RELEVANT.search(name) or "linux-image" in name}
 
 
 def _ships_libcuda(name):
@@ -44,10 +57,16 @@ def _libcuda_offers(driver_version):
 
 def observe(has_libcuda, driver_version):
     # type: (bool, Optional[str]) -> Dict[str, Any]
-    installed = parse_status(read_text("/var/lib/dpkg/status", STATUS_LIMIT) or "")
+    status, old_log, log = (
+        read_text(path, STATUS_LIMIT) or ""
+        for path in ("/var/lib/dpkg/status", "/var/log/dpkg.log.1", "/var/log/dpkg.log")
+    )
+    installed = parse_status(status)
     # Asking apt takes a second or more, and matters only when libcuda is gone.
     return {
         "installed": installed,
+        "held": sorted(parse_status(status, "hold")) if "Status: hold" in status else [],
+        "log": parse_log(old_log + log),
         "libcuda_owners": [] if has_libcuda else sorted(filter(_ships_libcuda, installed)),
         "libcuda_offers": [] if has_libcuda else _libcuda_offers(driver_version),
     }

@@ -106,6 +106,8 @@ class Prober(object):
     def __init__(self, timeout, python=None, peer_names=None, programs=()):
         # type: (float, Optional[str], Optional[List[str]], Sequence[str]) -> None
         self.timeout, self.peer_names, self.programs = timeout, peer_names, list(programs)
+        # A test's context would make a job that starts at that moment fail.
+        self.spare_exclusive = False
         self.sshd_settings = {}  # type: Dict[str, Dict[str, List[str]]]
         self.plain_interpreters = [sys.executable, "/usr/bin/python3", "/usr/bin/python"]
         # In sorted order gpuherd's own, under /opt, comes before the system's.
@@ -131,6 +133,7 @@ class Prober(object):
             "attributes": device_query.questions(),
             "kernels": device_query.kernels() if kernel else None,
             "in_use": gpus_in_use() if kernel else [],
+            "spare_exclusive": self.spare_exclusive,
             "show_all_devices": show_all,
             "device_patterns": device_nodes.PATTERNS,
             "runtime_sonames": self.runtime_sonames,

@@ -19,7 +19,7 @@
 
 - name: Change the nodes
   ansible.builtin.include_tasks: changes.yml
-  when: __gpuherd_action in ['repair', 'provision']
+  when: __gpuherd_run.changes
 
 - name: Run an MPI job across the nodes
   ansible.builtin.include_tasks: mpi_test.yml

@@ -3,12 +3,9 @@
 import contextlib
 import json
 import os
-import re
 import shlex
 import signal
-import subprocess
 import sys
-import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -17,12 +14,9 @@ from typing import Any
 
 import ansible_runner
 
-from gpuherd import ansible_settings, inventories, layout
-from gpuherd.errors import GpuherdError, InputError
+from gpuherd import ansible_settings, inventories, layout, private_folder
+from gpuherd.ansible_events import Event, Listener
 from gpuherd.reports.model import Report
-from gpuherd.text import one_line
-
-Event = dict[str, Any]
 
 # The Ansible beside this package, whatever PATH holds, and no module from the current folder.
 START_ANSIBLE = (
@@ -46,21 +40,6 @@ class Invocation:
     variables: dict[str, Any] = field(default_factory=dict)
 
 
-def _pipe(folder: Path, text: str) -> str:
-    """A named pipe that gives the text to its reader, and keeps it off the disk."""
-    path = Path(tempfile.mkdtemp(dir=folder), "pipe")
-    os.mkfifo(path, 0o600)
-
-    def serve() -> None:
-        with contextlib.suppress(OSError):
-            descriptor = os.open(path, os.O_WRONLY)
-            with os.fdopen(descriptor, "w", encoding="utf-8") as pipe:
-                pipe.write(text)
-
-    threading.Thread(target=serve, daemon=True).start()
-    return str(path)
-
-
 def _literal(value: Any) -> str:
     """YAML that Ansible does not template: a path is text, whatever braces it holds."""
     if isinstance(value, list):
@@ -77,62 +56,8 @@ def _command(invocation: Invocation, folder: Path) -> list[str]:
     command = [sys.executable, "-c", START_ANSIBLE, *invocation.arguments]
     command += [f"--inventory={inventories.readable(s, folder)}" for s in invocation.inventories]
     for option, password in invocation.passwords.items():
-        command.append(option + _pipe(folder, password))
+        command.append(option + private_folder.pipe(folder, password))
     return [*command, f"--extra-vars=@{variables}", str(layout.playbook(invocation.playbook))]
-
-
-@contextlib.contextmanager
-def _private_folder() -> Iterator[Path]:
-    in_memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
-    with tempfile.TemporaryDirectory(prefix="gpuherd-", dir=in_memory) as name:
-        try:
-            yield Path(name)
-        finally:
-            for socket in Path(name).glob("ssh/*"):
-                close = ["ssh", "-F", "none", "-O", "exit", "-S", str(socket), "unused"]
-                subprocess.run(close, capture_output=True, stdin=subprocess.DEVNULL)
-
-
-def _why_unparsed(output: str) -> str:
-    """Ansible tries each plugin, and only warns of their reasons. One of them is the real one."""
-    source = re.findall(r"Completely failed to parse inventory source (.*)", output)[0]
-    pattern = r"with '?(\w+)'? plugin: (.*?)(?= \[WARNING\]| ERROR!| \[ERROR\]| Origin: |$)"
-    reasons = dict(re.findall(pattern, output))
-    meant = "yaml" if source.endswith((".yml", ".yaml", ".json")) else "ini"
-    reason = reasons.get("script") or reasons.get(meant) or next(iter(reasons.values()), "")
-    return f"cannot read inventory {source}: {reason}"
-
-
-class _Listener:
-    """Passes events on for progress, and keeps what explains a run that ends with no report."""
-
-    def __init__(self, on_event: Callable[[Event], None]) -> None:
-        self._on_event = on_event
-        self._lines: list[str] = []
-        self._refusal: GpuherdError | None = None
-
-    def __call__(self, event: Event) -> bool:
-        data = event.get("event_data", {})
-        if event["event"] in ("verbose", "error"):
-            self._lines = [*self._lines, *event.get("stdout", "").splitlines()][-200:]
-        if event["event"] == "runner_on_failed":
-            result = data.get("res", {})
-            kind = InputError if result.get("exit_status") == 2 else GpuherdError
-            self._refusal = kind(one_line(str(result.get("msg", "a task failed"))))
-        self._on_event(event)
-        # False keeps the event, with its task's arguments and result, from being stored.
-        return False
-
-    def explain(self) -> GpuherdError:
-        if self._refusal:
-            return self._refusal
-        text = " ".join(filter(None, map(one_line, self._lines)))
-        if "Completely failed to parse inventory" in text:
-            return InputError(one_line(_why_unparsed(text)))
-        error = re.search(r"(?:ERROR!|\[ERROR\]:|ansible-playbook: error:) (.*)", text)
-        if error:
-            return InputError(one_line(re.split(r" usage: | Origin: ", error.group(1))[0]))
-        return GpuherdError(f"Ansible ended without a report: {text[-300:]}")
 
 
 def _configure(invocation: Invocation, folder: Path) -> Any:
@@ -155,8 +80,8 @@ def _configure(invocation: Invocation, folder: Path) -> Any:
 
 
 def run(invocation: Invocation, on_event: Callable[[Event], None]) -> Report:
-    listener, interrupted = _Listener(on_event), threading.Event()
-    with _private_folder() as folder:
+    listener, interrupted = Listener(on_event), threading.Event()
+    with private_folder.made() as folder:
         config = _configure(invocation, folder)
 
         def forget_command(status: dict[str, Any], **_: object) -> None:

@@ -6,7 +6,8 @@ import tempfile
 from pathlib import Path
 
 
-def write_atomically(path: Path, text: str) -> None:
+def write_atomically(path: Path, text: str, mode: int | None = None) -> None:
+    """Without a mode, the file keeps its own, or follows the umask."""
     if path.exists() and not path.is_file():
         # A pipe or a device, such as /dev/stdout, must not be replaced.
         path.write_text(text, encoding="utf-8")
@@ -16,7 +17,10 @@ def write_atomically(path: Path, text: str) -> None:
     try:
         with os.fdopen(descriptor, "w", encoding="utf-8") as stream:
             stream.write(text)
-        os.chmod(temporary, stat.S_IMODE(target.stat().st_mode) if target.exists() else _new_mode())
+            stream.flush()
+            os.fsync(descriptor)
+        own_mode = stat.S_IMODE(target.stat().st_mode) if target.exists() else _new_mode()
+        os.chmod(temporary, mode or own_mode)
         os.replace(temporary, target)
     except BaseException:
         os.unlink(temporary)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from datetime import datetime
 from typing import Annotated
 
 from ClusterShell.NodeSet import NodeSet
@@ -50,6 +51,10 @@ def rate(bytes_per_second: float) -> str:
 
 def delay(seconds: float) -> str:
     return f"{seconds * 1e6:.0f} us"
+
+
+def moment(time: datetime) -> str:
+    return time.astimezone().strftime("%Y-%m-%d %H:%M %Z")
 
 
 def version_key(version: str | None) -> tuple[int, ...]:

@@ -129,6 +129,7 @@ class Wishes(BaseModel):
     programs: Annotated[list[ProgramPath], BeforeValidator(_as_paths)] = Field(
         default=[], alias="gpuherd_programs"
     )
+    drift_ignore: Annotated[list[str], AsList] = Field(default=[], alias="gpuherd_drift_ignore")
     verify_timeout: int = Field(default=30, ge=1, le=3600, alias="gpuherd_verify_timeout")
 
     gpu_driver_compute_mode: Literal["", "default", "exclusive_process"] = ""
@@ -193,6 +194,11 @@ class RunOptions(BaseModel):
     quick: bool = Field(default=False, alias="gpuherd_quick")
     verify: bool = Field(default=True, alias="gpuherd_verify")
     bandwidth: bool = Field(default=False, alias="gpuherd_bandwidth")
+    accept: bool = Field(default=False, alias="gpuherd_accept")
+    repair: bool = Field(default=False, alias="gpuherd_repair")
+    record: bool = Field(default=True, alias="gpuherd_record")
+    state_dir: str | None = Field(default=None, alias="gpuherd_state_dir")
+    history_days: int = Field(default=90, ge=1, le=36500, alias="gpuherd_history_days")
     report_file: str | None = Field(default=None, alias="gpuherd_report_file")
 
 

@@ -2,10 +2,12 @@
 
 import contextlib
 import json
+import os
 
 from gpuherd.lab.cluster import Lab
 from tests import support
 
+NAME = os.environ.get("GPUHERD_LAB", "test")
 JOB_USER = "mpinode"
 # Everything that a setting could be kept in. Logs and the clock's traces are left out.
 SNAPSHOT = (
@@ -70,7 +72,7 @@ class Cluster(Lab):
 
 
 @contextlib.contextmanager
-def started(count, *profiles, bare=False, joined=False, name="test"):
+def started(count, *profiles, bare=False, joined=False, name=NAME):
     """Unless they are joined, each node is a cluster of its own."""
     cluster = Cluster(name)
     cluster.down()

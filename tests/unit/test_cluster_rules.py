@@ -76,8 +76,8 @@ def test_an_unseen_node_stays_listed_and_one_that_left_the_inventory_does_not(st
     del nodes["n3"]
     assert planned(step, nodes, unseen=["n3"]).changes == []
     result = planned(step, nodes)
-    assert result.changes
-    assert "n3" not in result.model_dump_json()
+    written = str([*(each["block"] for each in result.blocks), result.work])
+    assert ("n2" in written, "n3" in written) == (True, False)
 
 
 def test_a_forged_line_is_not_passed_on_to_other_nodes():

@@ -18,7 +18,9 @@ def folder(tmp_path):
         for encoding in ("utf-8-sig", "utf-16"):
             text = f"[gpu]\n{host}{host.replace('n1', 'n2')}".replace("\n", "\r\n")
             (tmp_path / "windows" / encoding).write_bytes(text.encode(encoding))
-        (tmp_path / "typo").write_text("n1 port\n")
+        (tmp_path / "typo").write_text("n1 ansible_password= hunter2\n")
+        (tmp_path / "quote").write_text("n1 ansible_password='hunter2\n")
+        (tmp_path / "secret.yml").write_text("all:\n  vars:\n    ansible_password: hunter2: a\n")
         (tmp_path / "empty").write_text("# none yet\n")
         (tmp_path / "broken.yml").write_text("all: [")
         yield tmp_path
@@ -48,13 +50,22 @@ def folder(tmp_path):
         ("repair", "no inventory"),
         ("lab up --profile tk9", "tk9"),
         ("chek", "chek"),
+        ("check -i quote", "No closing quotation"),
+        ("check -i secret.yml", "secret.yml"),
+        ("drift -i hosts --webhook file:///x", "http or https"),
+        ("history --state-dir absent", "no history"),
+        ("report hosts", "not a report"),
+        ("schedule install -i hosts --at 25:00", "25:00"),
+        ("schedule install -i hosts -K", "cannot answer a prompt"),
+        ("schedule install -i hosts -e ansible_password=hunter2", "in a file"),
     ],
 )
 def test_bad_input_gets_one_line_and_status_2(folder, arguments, words):
-    result = gpuherd(*arguments.split(), cwd=folder)
+    result = gpuherd(*arguments.split(), cwd=folder, env={"XDG_STATE_HOME": str(folder)})
     assert (result.returncode, result.stdout) == (2, ""), result.stderr
     (line,) = result.stderr.splitlines()
     assert words in line
+    assert "hunter2" not in line
 
 
 @pytest.mark.parametrize("inventory", ["hosts", "windows", "windows/utf-8-sig", "windows/utf-16"])

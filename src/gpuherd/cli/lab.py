@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from gpuherd.cli import nodes
+from gpuherd.cli import nodes, output
 from gpuherd.cli.options import Common
 from gpuherd.errors import GpuherdError
 from gpuherd.lab import SIMULATION_NOTICE, breakages, host, images, profiles, start
@@ -94,7 +94,7 @@ def demo() -> None:
     def run_and_show(playbook: str) -> Report:
         host.say(f"\n$ gpuherd {playbook}")
         report = _run_on(lab, playbook, {})
-        nodes.print_table(report)
+        output.print_table(report)
         return report
 
     try:

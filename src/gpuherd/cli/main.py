@@ -2,20 +2,26 @@
 
 import signal
 import sys
+from collections.abc import Callable
 from importlib.metadata import version
 from typing import Annotated
 
 import typer
 
-from gpuherd.cli import lab, nodes
+from gpuherd.cli import drift, lab, nodes, schedule
 from gpuherd.errors import GpuherdError
 from gpuherd.text import one_line
 
 INTERRUPTED = 130
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-for command in (nodes.check, nodes.verify, nodes.repair, nodes.provision, lab.demo):
+COMMANDS: tuple[Callable[..., None], ...] = (
+    *(nodes.check, nodes.verify, nodes.repair, nodes.provision),
+    *(drift.drift, drift.history, drift.report, lab.demo),
+)
+for command in COMMANDS:
     app.command()(command)
+app.add_typer(schedule.app, name="schedule")
 app.add_typer(lab.app, name="lab")
 
 
@@ -33,7 +39,7 @@ def _root(
 ) -> None:
     """Provision, check and repair CUDA on Jetson and x86 GPU clusters.
 
-    Exit status: 0 no node fails, 1 a node fails, 2 wrong input, 3 a node could not be judged.
+    Exit status: 0 no node fails, 1 a failure or drift, 2 wrong input, 3 a node could not be judged.
     """
 
 

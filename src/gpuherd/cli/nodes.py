@@ -6,15 +6,12 @@ from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
-from rich.console import Console
 
 from gpuherd import runner, wishes
-from gpuherd.cli import progress
-from gpuherd.cli.options import Common, Format, with_common
-from gpuherd.errors import GpuherdError, InputError
-from gpuherd.reports import table
+from gpuherd.cli import output, progress
+from gpuherd.cli.options import Common, with_common
+from gpuherd.errors import InputError
 from gpuherd.reports.model import Report
-from gpuherd.storage import write_atomically
 
 Users = Annotated[list[str] | None, typer.Option("--user", help="This user, not gpuherd_users.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the changes, and make none.")]
@@ -33,23 +30,8 @@ def run_playbook(playbook: str, common: Common, *arguments: str, **variables: An
         return runner.run(invocation, on_event)
 
 
-def print_table(report: Report) -> None:
-    Console(highlight=False, soft_wrap=True).print(table.render(report))
-
-
 def _deliver(report: Report, common: Common) -> None:
-    text = report.to_json() if common.format is Format.JSON else table.render(report).plain + "\n"
-    if common.output:
-        try:
-            write_atomically(common.output, text)
-        except OSError as error:
-            sys.stdout.write(text)
-            raise GpuherdError(f"cannot write {common.output}: {error.strerror}") from error
-        print(table.headline(report), file=sys.stderr)
-    elif common.format is Format.TABLE:
-        print_table(report)
-    else:
-        sys.stdout.write(text)
+    output.write(report, common.format, common.output)
     raise typer.Exit(report.exit_status)
 
 
@@ -62,19 +44,26 @@ def _checked(option: str, values: list[str] | None, validate: Callable[[str], st
     return values or []
 
 
-def _change_nodes(playbook: str, common: Common, dry_run: bool, **variables: Any) -> None:
+def require_inventory(common: Common) -> None:
     if not common.inventories():
         raise InputError("no inventory: give one with -i, or in ansible.cfg")
+
+
+def _change_nodes(playbook: str, common: Common, dry_run: bool, **variables: Any) -> None:
+    require_inventory(common)
     arguments = ["--check"] if dry_run else []
     _deliver(run_playbook(playbook, common, *arguments, **variables), common)
 
 
-def _examine(playbook: str, common: Common, users: list[str] | None, **variables: Any) -> None:
+def examine(
+    playbook: str, common: Common, users: list[str] | None = None, **variables: Any
+) -> Report:
+    """With no inventory, this machine."""
     variables["gpuherd_only_users"], arguments = _checked("--user", users, wishes.account_name), []
     if not common.inventories():
         interpreter = json.dumps({"ansible_python_interpreter": sys.executable})
         arguments = ["--inventory=localhost,", "--connection=local", f"--extra-vars={interpreter}"]
-    _deliver(run_playbook(playbook, common, *arguments, **variables), common)
+    return run_playbook(playbook, common, *arguments, **variables)
 
 
 @with_common
@@ -94,7 +83,7 @@ def check(
     With no inventory, this machine is checked.
     """
     programs = _checked("--program", program, wishes.program_path)
-    _examine("check", common, user, gpuherd_programs=programs, gpuherd_quick=quick)
+    _deliver(examine("check", common, user, gpuherd_programs=programs, gpuherd_quick=quick), common)
 
 
 @with_common
@@ -106,7 +95,7 @@ def verify(
     ] = False,
 ) -> None:
     """Run a real MPI job across the nodes as each job user, and find the cause if it fails."""
-    _examine("verify", common, user, gpuherd_bandwidth=bandwidth)
+    _deliver(examine("verify", common, user, gpuherd_bandwidth=bandwidth), common)
 
 
 @with_common

@@ -6,19 +6,18 @@ import inspect
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
-from enum import Enum
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
 from gpuherd import ansible_settings
+from gpuherd.cli.output import refuse_unwritable
 from gpuherd.errors import InputError
+from gpuherd.reports.formats import Format
 
-
-class Format(str, Enum):
-    TABLE = "table"
-    JSON = "json"
+FormatOption = Annotated[Format, Option("--format", help="How to write the report.")]
+OutputOption = Annotated[Path | None, Option("--output", help="Write the report to this file.")]
 
 
 def _ansible(*names: str, help: str, **more: Any) -> Any:
@@ -50,8 +49,13 @@ class Common:
         list[str] | None,
         _ansible("--vault-password-file", "--vault-pass-file", help="Vault password file."),
     ] = None
-    format: Annotated[Format, Option("--format", help="How to write the report.")] = Format.TABLE
-    output: Annotated[Path | None, Option("--output", help="Write the report to this file.")] = None
+    format: FormatOption = Format.TABLE
+    output: OutputOption = None
+
+    @property
+    def asks_for_passwords(self) -> bool:
+        flags = (self.ask_pass, self.ask_become_pass, self.ask_vault_pass)
+        return any(flags) or any(map(_is_prompt, self.vault_id or []))
 
     def inventories(self) -> list[str]:
         return self.inventory or ansible_settings.inventories()
@@ -94,10 +98,7 @@ class Common:
         for path in (each[1:] for each in self.extra_vars or [] if each.startswith("@")):
             if not os.path.exists(os.path.expanduser(path)):
                 raise InputError(f"--extra-vars file {path} does not exist")
-        if self.output is not None:
-            target = self.output if self.output.exists() else self.output.resolve().parent
-            if self.output.is_dir() or not os.access(target, os.W_OK):
-                raise InputError(f"cannot write the report to {self.output}")
+        refuse_unwritable(self.output)
 
 
 def _is_prompt(vault_id: str) -> bool:

@@ -14,6 +14,7 @@ from gpuherd.state import driver, software
 from gpuherd.state.node import Node
 from gpuherd.wishes import Wishes
 
+WHY_NO_KERNEL = {"in_use": "busy with a job", "exclusive": "in exclusive mode"}
 NO_KERNEL = "A quick check runs no kernel."
 
 
@@ -77,8 +78,8 @@ def _notes(node: Node) -> Iterator[str]:
             yield f"CUDA was not started as {user.name}: {reason}."
     for user, probe in node.probes():
         for device in probe.devices:
-            if device.kernel == "in_use":
-                yield f"GPU {device.index} is busy with a job, so the kernel test was skipped."
+            if state := WHY_NO_KERNEL.get(device.kernel):
+                yield f"GPU {device.index} is {state}, so the kernel test was skipped."
         if probe.passed and all(device.kernel == "not_run" for device in probe.devices):
             yield NO_KERNEL
         if probe.pycuda_error and node.seen.pycuda:
@@ -110,6 +111,15 @@ def _platform(node: Node) -> Platform:
 
 def _with_waivers(findings: list[Finding], wishes: Wishes) -> list[Finding]:
     return [each.model_copy(update={"waived": each.id in wishes.ignore}) for each in findings]
+
+
+def with_findings(report: NodeReport, more: list[Finding], wishes: Wishes) -> NodeReport:
+    if not more:
+        return report
+    findings = [*report.findings, *_with_waivers(more, wishes)]
+    return report.model_copy(
+        update={"findings": findings, "verdict": _verdict(findings, report.cuda)}
+    )
 
 
 def judge(contact: Contact, wishes: Wishes, others: Sequence[Finding] = ()) -> NodeReport:

@@ -1,6 +1,6 @@
 """Which steps each node gets."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from gpuherd.diagnosis.registry import cures, peer_cures
 from gpuherd.diagnosis.site import Site
@@ -18,9 +18,14 @@ def _allowed(node: Node, findings: list[Finding], wanted: set[Step]) -> list[Ste
     return [step for step in Step if step in managed and node.seen.is_root]
 
 
-def steps_for(action: Action, site: Site, only: Sequence[str] = ()) -> dict[str, list[Step]]:
+def steps_for(
+    action: Action,
+    site: Site,
+    only: Sequence[str] = (),
+    also: Callable[[Node], set[Step]] = lambda _: set(),
+) -> dict[str, list[Step]]:
     steps = {}
-    for cluster in site.clusters if action in ("repair", "provision") else ():
+    for cluster in site.clusters:
         findings = {name: site.report(name).findings for name in cluster.nodes}
         curable = {
             name: {
@@ -32,8 +37,10 @@ def steps_for(action: Action, site: Site, only: Sequence[str] = ()) -> dict[str,
         }
         for_peers = {step for ids in curable.values() for each in ids for step in peer_cures(each)}
         for name, node in cluster.nodes.items():
-            wanted = {step for each in curable[name] for step in cures(each)} | for_peers
+            wanted = (
+                {step for each in curable[name] for step in cures(each)} | for_peers | also(node)
+            )
             steps[name] = _allowed(
-                node, findings[name], wanted if action == "repair" else set(Step)
+                node, findings[name], set(Step) if action == "provision" else wanted
             )
     return steps

@@ -13,6 +13,7 @@ PackageName = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9+.-]*$")]
 class PciGpu(BaseModel):
     address: str
     driver: str | None
+    device_id: str | None = None
 
 
 class Machine(BaseModel):
@@ -56,9 +57,12 @@ class DeviceNode(BaseModel):
     mode: int
     locked_by: str | None
 
+    @property
+    def access(self) -> str:
+        return f"{self.uid or 'root'}:{self.group or self.gid} {self.mode:04o}"
+
     def describe(self) -> str:
-        owner = self.uid or "root"
-        return f"{self.path} is {owner}:{self.group or self.gid} {self.mode:04o}"
+        return f"{self.path} is {self.access}"
 
 
 class LibcudaFile(BaseModel):
@@ -74,6 +78,8 @@ class Loader(BaseModel):
 
 class Packages(BaseModel):
     installed: dict[PackageName, str]
+    held: list[PackageName] = []
+    log: dict[PackageName, str] = {}
     libcuda_owners: list[PackageName]
     libcuda_offers: list[tuple[PackageName, str]]
 

@@ -49,7 +49,7 @@ class Device(BaseModel):
 
     index: int
     name: Line
-    kernel: Literal["passed", "wrong", "in_use", "not_run"]
+    kernel: Literal["passed", "wrong", "in_use", "exclusive", "not_run"]
     compute_mode: Line | None = None
 
 

@@ -45,7 +45,7 @@ def host_names(node: Node) -> Plan:
             aliases = names.own_names(node) if name == node.name else member.names
             entry = " ".join([str(member.address.ip), *aliases])
             fresh[name] = entry if needed or not names.was_tried(node, name) else None
-    wanted = as_block(node.roster.merged("hosts", block, fresh))
+    wanted = as_block(node.roster.merged("hosts", block, fresh), block)
     plan.ensure_block(names.HOSTS_FILE, block, wanted, True, "list the nodes in")
     for line in (
         node.seen.network.loopback_lines if node.seen.network and fresh.get(node.name) else ()
@@ -67,7 +67,7 @@ def _known_hosts(node: Node, block: str | None) -> str:
             aliases = member.names + ([str(member.address.ip)] if member.address else [])
             entry = f"{','.join(aliases)} {member.host_keys[0]}"
             fresh[name] = None if is_known and tag(name) not in listed else entry
-    return as_block(node.roster.merged("known_hosts", block, fresh))
+    return as_block(node.roster.merged("known_hosts", block, fresh), block)
 
 
 def ssh_trust(node: Node) -> Plan:
@@ -84,7 +84,8 @@ def ssh_trust(node: Node) -> Plan:
             for name, member in node.roster.seen.items()
             if (theirs := member.user_keys.get(user))
         }
-        wanted = as_block(node.roster.merged("authorized_keys", own.authorized_block, fresh, user))
+        merged = node.roster.merged("authorized_keys", own.authorized_block, fresh, user)
+        wanted = as_block(merged, own.authorized_block)
         if wanted.strip() != (own.authorized_block or "").strip() or (
             node.dry_run and not own.keys
         ):

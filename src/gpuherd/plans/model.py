@@ -46,7 +46,7 @@ class Plan(BaseModel):
         self, path: str, current: str | None, block: str, on_top: bool, what: str
     ) -> None:
         if (current or "") != block:
-            self.blocks.append({"path": path, "block": block, "on_top": on_top})
+            self.blocks.append({"path": path, "block": block, "current": current, "on_top": on_top})
             self.changes.append(f"{what} {path}")
 
     def ensure_packages(self, node: Node, names: list[str], damaged: list[str]) -> None:

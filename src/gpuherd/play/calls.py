@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from gpuherd.diagnosis.selection import steps_for
+from gpuherd.drift import nightly, store
+from gpuherd.drift.comparison import declared_steps
 from gpuherd.errors import GpuherdError, InputError
 from gpuherd.play import conclusion, observer, role_calls, targets, verify_calls
 from gpuherd.play.journal import Run, site_of
@@ -18,6 +20,10 @@ from gpuherd.text import one_line
 from gpuherd.verify.casebook import Casebook
 
 
+def _store(run: Run) -> store.Store:
+    return store.Store(store.folder_for(run.options.state_dir))
+
+
 def begin(task: Task) -> Result:
     hosts, options = targets.select(task), targets.run_options(task)
     wishes_of = {host: targets.wishes_for(task, host, options) for host in hosts}
@@ -27,13 +33,22 @@ def begin(task: Task) -> Result:
         hosts=hosts,
         cluster_of=targets.cluster_of(task),
     )
+    if run.action == "drift":
+        options.record &= not task.is_dry_run
+        nightly.refuse_unusable(_store(run))
     task.journal.begin(run, wishes_of)
-    return {"hosts": hosts, "verifies": verify_calls.is_wanted(task, run)}
+    return {
+        "hosts": hosts,
+        "changes": run.changes_nodes,
+        "verifies": verify_calls.is_wanted(task, run),
+    }
 
 
 def _depth(run: Run) -> str:
     """In verify, the ranks run the kernel."""
-    return "quick" if run.options.quick or run.action == "verify" else "full"
+    if run.options.quick or run.action == "verify":
+        return "quick"
+    return "unattended" if run.action == "drift" else "full"
 
 
 def observe(task: Task) -> Result:
@@ -45,9 +60,11 @@ def observe(task: Task) -> Result:
 
 def choose_steps(task: Task) -> Result:
     run = task.journal.run()
-    steps_of = steps_for(
-        run.action, site_of(task.journal.records(), run.cluster_of), run.options.only
-    )
+    site, only = site_of(task.journal.records(), run.cluster_of), run.options.only
+    if run.action == "drift":
+        steps_of = steps_for(run.action, site, only, declared_steps)
+    else:
+        steps_of = steps_for(run.action, site, only)
     hosts_of = {step: [host for host in steps_of if step in steps_of[host]] for step in Step}
     return {
         "steps": [
@@ -67,13 +84,13 @@ def observe_again(task: Task) -> Result:
 
 def _report(task: Task, run: Run) -> Report:
     records = task.journal.records()
-    dry_run = task.is_dry_run and run.action in ("repair", "provision")
+    dry_run = task.is_dry_run and run.changes_nodes
     for record in records.values() if dry_run else ():
         record.latest = record.first
     book = verify_calls.replay(run, records) if verify_calls.is_wanted(task, run) else Casebook({})
     if not isinstance(book, Casebook):
         raise GpuherdError("the MPI test was cut short")
-    return Report(
+    result = Report(
         action=run.action,
         dry_run=dry_run,
         limit=plain(task.variables.get("ansible_limit")),
@@ -81,6 +98,10 @@ def _report(task: Task, run: Run) -> Report:
         nodes=conclusion.conclude(run, records, book, dry_run),
         jobs=book.jobs,
     )
+    if run.action != "drift":
+        return result
+    before = site_of(records, run.cluster_of, first=True) if run.changes_nodes else None
+    return nightly.run(_store(run), result, site_of(records, run.cluster_of), before, run.options)
 
 
 def report(task: Task) -> Result:
@@ -95,7 +116,8 @@ def report(task: Task) -> Result:
             raise InputError(f"cannot write {run.options.report_file}: {error.strerror}") from error
     # A dry run mends nothing, so what it would mend is no reason to fail it.
     failing = [] if result.dry_run else result.with_verdict("fail")
-    bad = failing + result.with_verdict("unknown") or (run.hosts if result.judged_nothing else [])
+    has_own_problem = result.exit_status and not result.with_verdict("fail")
+    bad = failing + result.with_verdict("unknown") or (run.hosts if has_own_problem else [])
     return {"verdicts": {host: result.nodes[host].verdict for host in bad}}
 
 

@@ -69,7 +69,7 @@ def conclude(
             host, [NO_ROOT] if lacks_root else record.failures + book.findings[host]
         )
         _add_symptoms(report, host, book)
-        if run.action in ("repair", "provision"):
+        if run.changes_nodes:
             report.findings_before = before.report(host).findings
             report.changes = _changes(record, None if dry_run else after.nodes.get(host))
             if report.changes and record.latest.observation is None:

@@ -16,7 +16,6 @@ from gpuherd.observation import Contact
 from gpuherd.reports.model import Action, Finding
 from gpuherd.state.roster import Roster
 from gpuherd.steps import Step
-from gpuherd.storage import write_atomically
 from gpuherd.verify.orders import Outcome, Round
 from gpuherd.wishes import RunOptions, Wishes
 
@@ -32,6 +31,12 @@ class Run(BaseModel):
     # The MPI test's rounds so far, and the one that is under way.
     rounds: int = 0
     round: Round | None = None
+
+    @property
+    def changes_nodes(self) -> bool:
+        return self.action in ("repair", "provision") or (
+            self.action == "drift" and self.options.repair
+        )
 
 
 class Record(BaseModel):
@@ -83,7 +88,9 @@ class Journal:
 
     def save(self, record: Record) -> None:
         self.folder.mkdir(mode=0o700, exist_ok=True)
-        write_atomically(self._path(record.host), record.model_dump_json())
+        draft = self._path(record.host).with_suffix(".new")
+        draft.write_text(record.model_dump_json(), "utf-8")
+        draft.replace(self._path(record.host))
 
     def save_observation(self, record: Record, contact: Contact, depth: str) -> None:
         record.latest, record.latest_depth = contact, depth

@@ -18,7 +18,7 @@ from gpuherd.steps import Step
 from gpuherd.text import one_line
 from gpuherd.wishes import Wishes
 
-DEPTHS = ("none", "session", "quick", "full")
+DEPTHS = ("none", "session", "quick", "unattended", "full")
 
 
 def _wishes(task: Task) -> Wishes:

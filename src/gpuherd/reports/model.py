@@ -1,9 +1,8 @@
 """The one report model. docs/report.schema.json is generated from it."""
 
-from datetime import datetime
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import AwareDatetime, BaseModel, Field
 
 from gpuherd.observation.probe import Device
 from gpuherd.text import Line
@@ -12,12 +11,13 @@ Verdict = Literal["ok", "warn", "fail", "unknown", "skipped"]
 Severity = Literal["fail", "warn", "unknown"]
 Fix = Literal["auto", "reboot", "manual"]
 Cuda = Literal["works", "fails", "unknown", "not_expected"]
-Topic = Literal["cuda", "launch", "node"]
-Action = Literal["check", "repair", "provision", "verify"]
+Topic = Literal["cuda", "launch", "node", "drift"]
+Comparison = Literal["baseline", "declared", "peers"]
+Action = Literal["check", "repair", "provision", "verify", "drift"]
 
 
 class Finding(BaseModel):
-    id: str
+    id: Line
     severity: Severity = "fail"
     topic: Topic = Field(
         default="node",
@@ -29,13 +29,37 @@ class Finding(BaseModel):
     evidence: list[Line]
     advice: Line
     waived: bool = Field(default=False, description="Named in gpuherd_ignore, and not counted.")
+    since: AwareDatetime | None = Field(
+        default=None, description="The first drift run that had it."
+    )
+
+
+class Difference(BaseModel):
+    comparison: Comparison
+    field: Line
+    old: Line | None = Field(description="The baseline's, the inventory's or the peers' value.")
+    new: Line | None = Field(description="The node's value. Of a file, only the lines that differ.")
+    package_log: Line | None = None
+    since: AwareDatetime | None = None
+
+    def describe(self) -> str:
+        old, new = (
+            "(absent)" if value is None else value or '""' for value in (self.old, self.new)
+        )
+        verb = {"baseline": "was", "declared": "should be", "peers": "most have"}[self.comparison]
+        return f"{self.field}: {verb} {old}, is {new}"
+
+
+class PastVerdict(BaseModel):
+    time: AwareDatetime
+    verdict: Verdict
 
 
 class UserResult(BaseModel):
     name: Line
     cuda: Cuda
-    context: str | None = None
-    backend: str | None = None
+    context: Line | None = None
+    backend: Line | None = None
     groups: list[Line] = []
     environment: dict[Line, str] = Field(default={}, description="CUDA, MPI and path variables.")
 
@@ -59,6 +83,21 @@ class NodeReport(BaseModel):
     notes: list[Line] = Field(default=[], description="What was not tested, and why.")
     findings_before: list[Finding] = Field(default=[], description="Before repair or provision.")
     changes: list[Line] = Field(default=[], description="Made, or in a dry run, to be made.")
+    differences: list[Difference] = []
+    baseline_accepted: AwareDatetime | None = None
+    history: list[PastVerdict] = Field(default=[], description="The last drift runs, oldest first.")
+
+
+class Drift(BaseModel):
+    repaired: bool = Field(default=False, description="The run was asked to apply auto fixes.")
+    added: list[str] = []
+    removed: list[str] = Field(default=[], description="With a baseline, but not in the inventory.")
+    unreachable: list[str] = []
+    accepted: list[str] = []
+    refused: list[str] = Field(
+        default=[], description="Not accepted, since they fail or are unknown."
+    )
+    store_error: Line | None = Field(default=None, description="Why this run was not recorded.")
 
 
 class Rank(BaseModel):
@@ -102,9 +141,14 @@ class Report(BaseModel):
     action: Action
     dry_run: bool = False
     limit: Line | None = Field(default=None, description="The --limit pattern, if one was given.")
-    created: datetime
+    created: AwareDatetime
     nodes: dict[str, NodeReport]
     jobs: list[Job] = Field(default=[], description="The MPI test jobs, by cluster and user.")
+    drift: Drift | None = None
+
+    @property
+    def changes_nodes(self) -> bool:
+        return self.action in ("repair", "provision") or bool(self.drift and self.drift.repaired)
 
     def with_verdict(self, verdict: Verdict) -> list[str]:
         return [name for name, node in self.nodes.items() if node.verdict == verdict]
@@ -116,9 +160,10 @@ class Report(BaseModel):
 
     @property
     def exit_status(self) -> int:
-        if self.with_verdict("fail"):
+        drift = self.drift or Drift()
+        if self.with_verdict("fail") or drift.removed:
             return 1
-        return 3 if self.with_verdict("unknown") or self.judged_nothing else 0
+        return 3 if self.with_verdict("unknown") or self.judged_nothing or drift.store_error else 0
 
     def to_json(self) -> str:
         return self.model_dump_json(indent=2) + "\n"

@@ -8,14 +8,14 @@ from rich.text import Text
 
 from gpuherd.reports import jobs
 from gpuherd.reports.model import Finding, NodeReport, Report
-from gpuherd.text import counted, fold, listed, one_line
+from gpuherd.text import counted, fold, listed, moment, one_line
 
-READ_ONLY = ("check", "verify")
 COLOURS = {"fail": "red", "warn": "yellow", "unknown": "magenta"}
 SECTIONS: dict[str, Callable[[Finding], bool]] = {
     "CUDA problems": lambda each: each.topic == "cuda" and each.severity != "unknown",
     "Launch problems": lambda each: each.topic == "launch" and each.severity != "unknown",
     "Other problems": lambda each: each.topic == "node" and each.severity != "unknown",
+    "Drift": lambda each: each.topic == "drift",
     "Could not be judged": lambda each: each.severity == "unknown",
 }
 
@@ -34,11 +34,55 @@ def headline(report: Report) -> str:
     return f"CUDA works on {states.count('works')} of {counted(len(states), 'node')}{unknown}."
 
 
-def _groups(report: Report, pick: Callable[[NodeReport], Iterable[Finding]]) -> list[Group]:
+def drift_headlines(report: Report) -> list[str]:
+    drift = report.drift
+    if drift is None:
+        return []
+    counting = {
+        name: [each for each in node.findings if not each.waived]
+        for name, node in report.nodes.items()
+    }
+    drifted = [name for name, own in counting.items() if any(each.topic == "drift" for each in own)]
+    harmed = [
+        name
+        for name, own in counting.items()
+        if any(each.topic != "drift" and each.severity == "fail" for each in own)
+    ]
+    lists = {
+        "Drifted": drifted,
+        "Jobs will fail on": harmed,
+        "Added": drift.added,
+        "Removed from the inventory": drift.removed,
+        "Unreachable, with any baseline kept": drift.unreachable,
+        "Baseline accepted": drift.accepted,
+        "Baseline refused, as they do not pass": drift.refused,
+    }
+    lines = [f"{title}: {fold(names)}" for title, names in lists.items() if names]
+    calm = ["No drift on the nodes that were seen."] * (
+        not drifted and len(drift.unreachable) < len(report.nodes)
+    )
+    return calm + lines + [f"Not recorded: {drift.store_error}"] * bool(drift.store_error)
+
+
+def headlines(report: Report) -> list[str]:
+    """All that follows the first one."""
+    return [*jobs.headlines(report), *drift_headlines(report)]
+
+
+def groups_of(report: Report, pick: Callable[[NodeReport], Iterable[Finding]]) -> list[Group]:
     groups: dict[tuple[str, ...], Group] = {}
     for name, node in report.nodes.items():
         for finding in pick(node):
-            key = (finding.id, finding.summary, finding.fix, finding.advice)
+            # Only a drift's evidence tells its values.
+            values = finding.evidence[:1] if finding.topic == "drift" else []
+            key = (
+                finding.id,
+                finding.summary,
+                finding.fix,
+                finding.advice,
+                str(finding.since),
+                *values,
+            )
             groups.setdefault(key, Group(finding, [])).nodes.append(name)
     return list(groups.values())
 
@@ -55,6 +99,7 @@ def _title(group: Group) -> Text:
         "  ",
         (finding.id, COLOURS[finding.severity]),
         f"  {finding.summary}",
+        (f"  (since {moment(finding.since)})" if finding.since else "", "dim"),
     )
 
 
@@ -81,7 +126,9 @@ def _working(node: NodeReport) -> list[str]:
         return []
     names = [device.name for device in node.devices]
     gpus = ", ".join(f"{names.count(name)} x {name}" for name in dict.fromkeys(names))
-    users = listed(f"{user.name} ({user.context}, {user.backend})" for user in node.users)
+    users = listed(
+        [f"{user.name} ({user.context}, {user.backend})" for user in node.users] or ["no user"]
+    )
     return [f"{gpus}, as {users}"]
 
 
@@ -93,8 +140,8 @@ def _problems(report: Report) -> list[Text]:
     def is_left(finding: Finding) -> bool:
         return not finding.waived and not (report.dry_run and finding.fix == "auto")
 
-    groups = _groups(report, lambda node: filter(is_left, node.findings))
-    prefix = "" if report.action in READ_ONLY else f"{_left(report)}: "
+    groups = groups_of(report, lambda node: filter(is_left, node.findings))
+    prefix = f"{_left(report)}: " if report.changes_nodes else ""
     lines = []
     for title, belongs in SECTIONS.items():
         details = [line for each in groups if belongs(each.finding) for line in _in_full(each)]
@@ -103,10 +150,10 @@ def _problems(report: Report) -> list[Text]:
 
 
 def _outcome(report: Report) -> list[Text]:
-    if report.action in READ_ONLY:
+    if not report.changes_nodes:
         return _problems(report)
     nothing = [Text("  nothing")]
-    before = _groups(
+    before = groups_of(
         report, lambda node: (each for each in node.findings_before if not each.waived)
     )
     changes = _shared_lines(report, lambda node: node.changes)
@@ -118,9 +165,9 @@ def _outcome(report: Report) -> list[Text]:
 
 
 def render(report: Report) -> Text:
-    waived = _groups(report, lambda node: (each for each in node.findings if each.waived))
+    waived = groups_of(report, lambda node: (each for each in node.findings if each.waived))
     lines = [Text(headline(report), "bold green" if report.exit_status == 0 else "bold")]
-    lines += [Text(line, "bold") for line in jobs.headlines(report)]
+    lines += [Text(line, "bold") for line in headlines(report)]
     if report.with_verdict("fail"):
         lines.append(Text(f"Failing: {fold(report.with_verdict('fail'))}", "red"))
     if report.limit:

@@ -20,4 +20,6 @@ def wanted(node: Node, user: str, block: str | None) -> str:
         node.roster.merged("hostfile", block, fresh, user),
         slots_separator(node, user),
     )
-    return as_block({name: re.sub(":| slots=", separator, entry) for name, entry in merged.items()})
+    return as_block(
+        {name: re.sub(":| slots=", separator, entry) for name, entry in merged.items()}, block
+    )

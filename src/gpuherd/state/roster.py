@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import cache, lru_cache
 from ipaddress import IPv4Address, IPv4Interface
 from typing import Literal
 
@@ -67,7 +68,7 @@ class Roster(BaseModel):
         self, kind: ListKind, block: str | None, fresh: Mapping[str, str | None], user: str = ""
     ) -> dict[str, str]:
         """Each member's entry. One that is not in `fresh` keeps its old one, and None has none."""
-        old = self.remembered.get(list_name(kind, user), {}) | entries(kind, block)
+        old = {**self.remembered.get(list_name(kind, user), {}), **entries(kind, block)}
         found = {name: fresh.get(name, old.get(tag(name))) for name in self.order}
         return {name: entry for name, entry in found.items() if entry}
 
@@ -76,15 +77,20 @@ def list_name(kind: ListKind, user: str) -> str:
     return f"{kind} {user}"
 
 
+@cache
 def tag(name: str) -> str:
     return re.sub(r"[^\w.:-]", "_", name, flags=re.ASCII)
 
 
-def entries(kind: ListKind, block: str | None) -> dict[str, str]:
+@lru_cache(maxsize=256)
+def entries(kind: ListKind, block: str | None) -> Mapping[str, str]:
     """A block's entries, by the tag of the member that each is for."""
     found = re.findall(rf"^({ENTRY_PATTERNS[kind]}) # (\S+)\r?$", block or "", re.MULTILINE)
     return {member: entry for entry, member in found}
 
 
-def as_block(by_member: Mapping[str, str]) -> str:
-    return "".join(f"{entry} # {tag(name)}\n" for name, entry in by_member.items())
+def as_block(by_member: Mapping[str, str], current: str | None) -> str:
+    """The inventory's order can change from run to run, and is no reason to rewrite a list."""
+    lines = [f"{entry} # {tag(name)}\n" for name, entry in by_member.items()]
+    is_same = current and sorted(lines) == sorted(current.splitlines(keepends=True))
+    return current if current and is_same else "".join(lines)

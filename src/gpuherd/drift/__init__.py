@@ -1,0 +1,1 @@
+"""What changed on the nodes, since when, and who has been told."""

@@ -1,0 +1,127 @@
+"""Turning a site's differences into findings."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+from pydantic import BaseModel
+
+from gpuherd.diagnosis.judge import with_findings
+from gpuherd.diagnosis.site import Site
+from gpuherd.drift import differences, snapshot
+from gpuherd.drift.snapshot import Snapshot
+from gpuherd.reports.model import Comparison, Difference, Finding, Fix, NodeReport
+from gpuherd.state.node import Node
+from gpuherd.steps import Step
+
+MOST_NAMED, MOST_SHOWN = 3, 12
+SUMMARIES: dict[Comparison, str] = {
+    "baseline": "changed since its baseline: {}",
+    "declared": "differs from the inventory: {}",
+    "peers": "differs from most like nodes: {}",
+}
+ADVICE: dict[Comparison, str] = {
+    "baseline": "undo it, or if it is meant, run gpuherd drift --accept -l NODE",
+    "declared": "run gpuherd drift --repair, or change the inventory",
+    "peers": "make it like the others, or name the field in gpuherd_drift_ignore",
+}
+
+
+class Baseline(BaseModel):
+    accepted: datetime
+    snapshot: Snapshot
+
+
+# A node that has None was in the inventory when baselines were taken, and got none.
+Baselines = Mapping[str, Baseline | None]
+
+
+def _finding(comparison: Comparison, found: list[Difference], fix: Fix) -> Finding:
+    fields = list(dict.fromkeys(each.field for each in found))
+    named = ", ".join(fields[:MOST_NAMED]) + (
+        f" and {len(fields) - MOST_NAMED} more" if len(fields) > MOST_NAMED else ""
+    )
+    evidence = [
+        line for each in found[:MOST_SHOWN] for line in (each.describe(), each.package_log) if line
+    ]
+    return Finding(
+        id=f"drift.{comparison}",
+        severity="warn" if comparison == "peers" else "fail",
+        topic="drift",
+        fix=fix,
+        summary=SUMMARIES[comparison].format(named),
+        evidence=evidence + ["the JSON report has the rest"] * (len(found) > MOST_SHOWN),
+        advice=ADVICE[comparison],
+    )
+
+
+ADDED = Finding(
+    id="drift.baseline",
+    topic="drift",
+    fix="manual",
+    summary="it was added to the inventory after the baselines were taken",
+    evidence=[],
+    advice="run gpuherd drift --accept -l NODE",
+)
+
+
+def declared_steps(node: Node) -> set[Step]:
+    return (
+        set() if "drift.declared" in node.wishes.ignore else set(differences.from_inventory(node))
+    )
+
+
+@dataclass(frozen=True)
+class SiteComparison:
+    site: Site
+    baselines: Baselines
+
+    @cached_property
+    def observed(self) -> dict[str, Node]:
+        """Also the skipped ones: a node that lost every trace of its GPU has drifted."""
+        everyone = {
+            name: node for each in self.site.clusters for name, node in each.observed.items()
+        }
+        return everyone | self.site.nodes
+
+    @cached_property
+    def snapshots(self) -> dict[str, Snapshot]:
+        return {name: snapshot.take(node) for name, node in self.observed.items()}
+
+    @cached_property
+    def _from_peers(self) -> dict[str, list[Difference]]:
+        return differences.from_peers(self.site.nodes, self.snapshots)
+
+    @cached_property
+    def _from_inventory(self) -> dict[str, dict[Step, list[Difference]]]:
+        return {name: differences.from_inventory(node) for name, node in self.site.nodes.items()}
+
+    def is_added(self, name: str) -> bool:
+        return bool(self.baselines) and name not in self.baselines and name in self.site.nodes
+
+    def report(self, name: str, health: NodeReport, against_baseline: bool = True) -> NodeReport:
+        baseline, node = self.baselines.get(name), self.observed.get(name)
+        accepted = {"baseline_accepted": baseline and baseline.accepted}
+        if node is None:
+            return health.model_copy(update=accepted)
+        declared = self._from_inventory.get(name, {})
+        found: dict[Comparison, list[Difference]] = {
+            "baseline": differences.from_baseline(node, baseline.snapshot, self.snapshots[name])
+            if baseline and against_baseline
+            else [],
+            "declared": [each for own in declared.values() for each in own],
+            "peers": self._from_peers.get(name, []),
+        }
+        is_curable = node.seen.is_root and any(
+            node.wishes.mode(step.part) == "manage" for step in declared
+        )
+        findings = [
+            _finding(kind, own, "auto" if kind == "declared" and is_curable else "manual")
+            for kind, own in found.items()
+            if own
+        ]
+        findings += [ADDED] * (against_baseline and self.is_added(name))
+        every_difference = [each for own in found.values() for each in own]
+        report = with_findings(health, findings, node.wishes)
+        return report.model_copy(update={**accepted, "differences": every_difference})

@@ -1,0 +1,189 @@
+"""The three comparisons: with the baseline, with like nodes and with the inventory."""
+
+import difflib
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from fnmatch import fnmatchcase
+
+from gpuherd import platforms
+from gpuherd.drift.snapshot import Snapshot, without_secrets
+from gpuherd.errors import GpuherdError
+from gpuherd.plans import registry
+from gpuherd.plans.access import WRAPPER
+from gpuherd.plans.model import Plan
+from gpuherd.reports.model import Comparison, Difference
+from gpuherd.state import software
+from gpuherd.state.node import Node
+from gpuherd.steps import Step
+
+FEWEST_PEERS = 3
+# These rightly differ among like nodes: by subnet, by cluster or by the slot that a card is in.
+PER_NODE_FIELD = re.compile(
+    r"block\.(/etc/hosts|/etc/ssh/|.*mca-params|/etc/ucx/)|user\..*\.list\.|gpu\.\w+:"
+)
+PACKAGES_OF_FIELD = {
+    "kernel": r"linux-image|nvidia-l4t-kernel",
+    "l4t": r"nvidia-l4t-core",
+    "driver": r"nvidia-(driver|dkms|kernel)|libnvidia-compute",
+    "toolkit": r"cuda-toolkit",
+    "pycuda": r"python3?-pycuda",
+    "mpi": r"openmpi-bin|mpich$",
+}
+
+
+def is_left_out(node: Node, field: str) -> bool:
+    return any(fnmatchcase(field, pattern) for pattern in node.wishes.drift_ignore)
+
+
+def _changed_lines(old: str, new: str) -> tuple[str, str]:
+    before, after = old.splitlines(), new.splitlines()
+    edits = [
+        each
+        for each in difflib.SequenceMatcher(None, before, after).get_opcodes()
+        if each[0] != "equal"
+    ]
+    if not edits:
+        return repr(old[-20:]), repr(new[-20:])
+    removed = [line for _, start, end, _, _ in edits for line in before[start:end]]
+    added = [line for _, _, _, start, end in edits for line in after[start:end]]
+    return " | ".join(removed) or "(no such line)", " | ".join(added) or "(no such line)"
+
+
+def _log_entry(node: Node, field: str) -> str | None:
+    log = node.seen.packages.log
+    if field.startswith("package."):
+        return log.get(field.removeprefix("package."))
+    pattern = PACKAGES_OF_FIELD.get("mpi" if field.endswith(".mpi") else field)
+    return max(
+        (entry for name, entry in log.items() if pattern and re.match(pattern, name)), default=None
+    )
+
+
+def _difference(
+    node: Node, comparison: Comparison, field: str, old: str | None, new: str | None
+) -> Difference:
+    if old is not None and new is not None and "\n" in old + new:
+        old, new = _changed_lines(old, new)
+    return Difference(
+        comparison=comparison, field=field, old=old, new=new, package_log=_log_entry(node, field)
+    )
+
+
+def from_baseline(node: Node, baseline: Snapshot, now: Snapshot) -> list[Difference]:
+    return [
+        _difference(node, "baseline", field, baseline.fields.get(field), now.fields.get(field))
+        for field in sorted({*baseline.fields, *now.fields})
+        if baseline.fields.get(field) != now.fields.get(field)
+        and baseline.can_tell(field)
+        and now.can_tell(field)
+        and not is_left_out(node, field)
+    ]
+
+
+def _kind(node: Node) -> tuple[object, ...]:
+    """The board and its release. A point release is no other kind, but a difference."""
+    machine = node.seen.machine
+    if node.is_jetson:
+        return machine.model, machine.soc, (platforms.l4t_release(node.seen) or "").split(".")[0]
+    release = re.sub(r"(\d+\.\d+)\.\d+", r"\1", machine.system or "")
+    return (
+        machine.architecture,
+        release,
+        node.has_gpu,
+        *{gpu.device_id for gpu in machine.pci_gpus[:1]},
+    )
+
+
+def _judges(node: Node, snapshot: Snapshot, field: str) -> bool:
+    if field.startswith("user.") and not any(
+        field.startswith(f"user.{user.name}.") for user in node.seen.users
+    ):
+        return False
+    return snapshot.can_tell(field) and not is_left_out(node, field)
+
+
+def from_peers(
+    nodes: Mapping[str, Node], snapshots: Mapping[str, Snapshot]
+) -> dict[str, list[Difference]]:
+    groups: dict[tuple[object, ...], list[str]] = defaultdict(list)
+    for name, node in nodes.items():
+        groups[_kind(node)].append(name)
+    found: dict[str, list[Difference]] = defaultdict(list)
+    for names in (names for names in groups.values() if len(names) >= FEWEST_PEERS):
+        counts = Counter(item for name in names for item in snapshots[name].fields.items())
+        uneven = {field for (field, _), count in counts.items() if count < len(names)}
+        for field in sorted(each for each in uneven if not PER_NODE_FIELD.match(each)):
+            values = {
+                n: snapshots[n].fields.get(field)
+                for n in names
+                if _judges(nodes[n], snapshots[n], field)
+            }
+            for usual, count in Counter(values.values()).most_common(1):
+                if count > len(values) / 2 and len(values) >= FEWEST_PEERS:
+                    for name in (name for name in values if values[name] != usual):
+                        found[name].append(
+                            _difference(nodes[name], "peers", field, usual, values[name])
+                        )
+    return found
+
+
+def _file_differences(node: Node, plan: Plan) -> Iterator[Difference]:
+    """On a node that site.yml never ran on, only what is gpuherd's own or was declared counts."""
+    files, is_provisioned = node.seen.files, WRAPPER in node.seen.files.owned
+    for item in plan.files:
+        current, path = files.owned.get(item["path"]), item["path"]
+        if current and current.content == item["content"]:
+            yield _difference(node, "declared", f"mode.{path}", item["mode"], f"{current.mode:04o}")
+        elif current or is_provisioned:
+            now = without_secrets(current.content) if current else None
+            yield _difference(
+                node, "declared", f"file.{path}", without_secrets(item["content"]), now
+            )
+    for item in plan.blocks:
+        block = item["current"]
+        if block or is_provisioned:
+            yield _difference(
+                node,
+                "declared",
+                f"block.{item['path']}",
+                item["block"],
+                block and without_secrets(block),
+            )
+
+
+def _other_differences(node: Node, step: Step, plan: Plan) -> Iterator[Difference]:
+    if step is Step.PYCUDA and plan.changes and node.wishes.pycuda_version:
+        installed = " ".join(map(str, node.seen.pycuda.values())) or None
+        yield _difference(node, "declared", "pycuda", node.wishes.pycuda_version, installed)
+    if step is Step.TOOLKIT and plan.changes and node.wishes.cuda_toolkit_version:
+        installed = " ".join(str(each.version) for each in node.seen.toolkits) or None
+        yield _difference(node, "declared", "toolkit", node.wishes.cuda_toolkit_version, installed)
+    if step is Step.MPI and node.wishes.mpi_implementation not in (
+        "",
+        software.implementation(node),
+    ):
+        yield _difference(
+            node, "declared", "mpi", node.wishes.mpi_implementation, software.implementation(node)
+        )
+    if step is Step.GROUPS and WRAPPER in node.seen.files.owned:
+        for each in plan.work.get("memberships", []):
+            yield _difference(node, "declared", f"user.{each['user']}.groups", each["group"], None)
+
+
+def from_inventory(node: Node) -> dict[Step, list[Difference]]:
+    """What site.yml would change, by the step that would."""
+    found = {}
+    for step in (step for step in Step if node.wishes.mode(step.part) != "skip"):
+        try:
+            plan = registry.plan(step, node)
+        except GpuherdError:
+            continue
+        differences = [
+            d
+            for d in (*_file_differences(node, plan), *_other_differences(node, step, plan))
+            if not is_left_out(node, d.field)
+        ]
+        if differences:
+            found[step] = differences
+    return found

@@ -1,0 +1,123 @@
+"""The part of an observation that should stay the same from one night to the next."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+
+from pydantic import BaseModel
+
+from gpuherd import platforms
+from gpuherd.observation.probe import User
+from gpuherd.state import driver, software
+from gpuherd.state.node import Node
+from gpuherd.state.software import C_PACKAGES
+
+Field = tuple[str, object]
+
+GPU_FIELDS = ("name", "compute_mode", "ecc_enabled")
+EXPORT_LINE = re.compile(r"^(\s*(?:export|setenv)\s+(\w+)[= ])(.+)$", re.MULTILINE)
+STORED_VARIABLE = re.compile(r"(?!.*(KEY|TOKEN|SECRET|PASSW|CREDENTIAL))(PATH$|LD_|R?CUDA|O?MPI)")
+
+
+class Snapshot(BaseModel):
+    fields: dict[str, str]
+    # Starts of the names of fields that could not be seen. They are neither present nor absent.
+    unseen: list[str] = []
+
+    def can_tell(self, name: str) -> bool:
+        return name in self.fields or not name.startswith(tuple(self.unseen))
+
+
+def without_secrets(text: str) -> str:
+    """A digest still shows that such a value changed."""
+
+    def masked(line: re.Match[str]) -> str:
+        digest = hashlib.sha256(line[3].encode()).hexdigest()[:4]
+        return line[0] if STORED_VARIABLE.match(line[2]) else f"{line[1]}(hidden, {digest})"
+
+    return EXPORT_LINE.sub(masked, text)
+
+
+def _versions(node: Node) -> Iterator[Field]:
+    seen, toolkit = node.seen, software.toolkit(node)
+    yield "kernel", seen.machine.kernel
+    yield "l4t", platforms.l4t_release(seen)
+    if node.wishes.mode("driver") != "skip":
+        yield "driver", seen.driver.version
+    if node.wishes.mode("toolkit") != "skip":
+        yield "toolkit", toolkit and toolkit.version
+        yield "toolkit.link", seen.toolkit_link.resolved
+    if node.wishes.mode("pycuda") != "skip":
+        yield "pycuda", " ".join(sorted({str(each) for each in seen.pycuda.values()})) or None
+    for name, version in seen.packages.installed.items():
+        is_mpi = "mpi" in name.replace("compi", "")
+        if name not in C_PACKAGES and not (is_mpi and node.wishes.mode("mpi") == "skip"):
+            yield f"package.{name}", version
+    yield from ((f"hold.{name}", "held") for name in seen.packages.held)
+
+
+def _gpus(node: Node) -> Iterator[Field]:
+    seen = node.seen
+    yield (
+        "gpu.count",
+        1 if node.is_jetson else len(seen.machine.pci_gpus) or len(seen.driver.gpu_minors),
+    )
+    for device in seen.device_nodes:
+        yield f"device.{device.path}", device.access
+    # By address, since each user's CUDA_VISIBLE_DEVICES numbers the GPUs in its own way.
+    for gpu in driver.known_gpus(node):
+        values = gpu.model_dump()
+        place = "0" if node.is_jetson else values.get("pci_address") or gpu.index
+        yield from ((f"gpu.{place}.{name}", values.get(name)) for name in GPU_FIELDS)
+
+
+def _user(user: User) -> Iterator[Field]:
+    start = f"user.{user.name}"
+    yield f"{start}.shell", user.account and user.account.shell
+    yield f"{start}.groups", user.account and " ".join(sorted(user.account.groups))
+    if user.session:
+        yield from (
+            (f"{start}.env.{name}", value) for name, value in user.session.environment.items()
+        )
+    if user.mpi and user.mpi.launcher:
+        yield f"{start}.mpi", user.mpi.launcher.describe()
+    if user.trust:
+        yield f"{start}.list.authorized_keys", user.trust.authorized_block
+        yield f"{start}.list.hostfile", user.trust.hostfile_block
+
+
+def _files(node: Node) -> Iterator[Field]:
+    files = node.seen.files
+    for path, file in files.owned.items():
+        yield f"file.{path}", without_secrets(file.content)
+        yield f"mode.{path}", f"{file.mode:04o}"
+    blocks = files.blocks | {
+        each.settings.path: each.settings.block for each in node.seen.mpi if each.settings
+    }
+    yield from (
+        (f"block.{path}", block and without_secrets(block)) for path, block in blocks.items()
+    )
+
+
+def _unseen(node: Node) -> Iterator[str]:
+    # A GPU that CUDA does not list has a finding already, or shows in the count.
+    yield "gpu."
+    # The setuid nvidia-modprobe makes some only when CUDA first starts after a boot.
+    listed = {device.path for device in node.seen.device_nodes}
+    for _, probe in node.probes():
+        yield from (f"device.{path}" for path in probe.access if path not in listed)
+    for user in node.seen.users:
+        start = f"user.{user.name}."
+        if user.lookup_error:
+            yield start
+        elif user.session is None:
+            yield f"{start}env."
+        if user.mpi is None:
+            yield from (f"{start}mpi", f"{start}list.")
+
+
+def take(node: Node) -> Snapshot:
+    found = [*_versions(node), *_gpus(node), *_files(node)]
+    found += [each for user in node.seen.users for each in _user(user)]
+    fields = {name: str(value) for name, value in found if value is not None}
+    return Snapshot(fields=fields, unseen=sorted(set(_unseen(node))))

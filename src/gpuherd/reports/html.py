@@ -1,0 +1,93 @@
+"""The report as one page that needs no script and no network."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, get_args
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from gpuherd.observation.probe import Device
+from gpuherd.reports import table
+from gpuherd.reports.model import Job, Link, Report, Verdict
+from gpuherd.text import delay, fold, moment, one_line, rate
+
+# Each verdict has a shape and a word, so that none depends on its colour.
+SIGNS = {"fail": "✕", "unknown": "?", "warn": "!", "ok": "✓", "skipped": "·"}
+SHADES = 5
+MOST_HEAT_MAP_NODES = 64
+
+
+@dataclass
+class HeatMap:
+    nodes: list[str]
+    links: dict[tuple[str, str], Link]
+    fastest: float
+    node_count: int
+
+    def shade(self, link: Link) -> int:
+        return min(int(SHADES * link.bytes_per_second / self.fastest), SHADES - 1)
+
+
+def _heat_map(job: Job) -> HeatMap | None:
+    """Of a large cluster, the nodes with the slowest links."""
+    if not job.links:
+        return None
+    slowest_first = sorted(job.links, key=lambda link: link.bytes_per_second)
+    names = list(
+        dict.fromkeys(name for link in slowest_first for name in (link.sender, link.receiver))
+    )
+    links = {(link.sender, link.receiver): link for link in job.links}
+    return HeatMap(
+        sorted(names[:MOST_HEAT_MAP_NODES]),
+        links,
+        slowest_first[-1].bytes_per_second or 1,
+        len(names),
+    )
+
+
+def _device_rows(device: Device) -> Iterator[tuple[str, str]]:
+    for field, value in device.model_dump(exclude={"index", "name"}).items():
+        if isinstance(value, bool):
+            value = "yes" if value else "no"
+        elif isinstance(value, list):
+            value = ", ".join(map(str, value)) or "none"
+        if value is not None:
+            yield field.replace("_", " "), str(value)
+
+
+def _printable(value: Any) -> Any:
+    return one_line(value) if type(value) is str and not value.isprintable() else value
+
+
+def render(report: Report) -> str:
+    templates = Environment(
+        loader=PackageLoader("gpuherd.reports"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=_printable,
+    )
+    templates.filters.update(delay=delay, fold=fold, moment=moment, rate=rate, rows=_device_rows)
+    by_verdict = {verdict: report.with_verdict(verdict) for verdict in get_args(Verdict)}
+    groups = table.groups_of(report, lambda node: node.findings)
+    left = [group for group in groups if not group.finding.waived]
+    sections = {
+        title: [each for each in left if belongs(each.finding)]
+        for title, belongs in table.SECTIONS.items()
+    }
+    sections["Waived"] = [group for group in groups if group.finding.waived]
+    if report.changes_nodes:
+        sections["What was wrong before"] = table.groups_of(
+            report, lambda node: node.findings_before
+        )
+    return templates.get_template("report.html").render(
+        report=report,
+        headline=table.headline(report),
+        headlines=table.headlines(report),
+        signs=SIGNS,
+        by_verdict={verdict: by_verdict[verdict] for verdict in SIGNS if by_verdict[verdict]},
+        anchors={name: f"node-{number}" for number, name in enumerate(report.nodes)},
+        sections={title: own for title, own in sections.items() if own},
+        jobs=[(job, _heat_map(job)) for job in report.jobs if job.links or job.copies],
+    )

@@ -1,0 +1,1 @@
+"""Running the drift check every night."""
