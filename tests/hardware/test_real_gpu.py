@@ -11,7 +11,7 @@ import pytest
 
 from gpuherd.plans.model import script_text
 from tests.hardware.states import STATES, USER
-from tests.support import BIN, ids, run, succeed
+from tests.support import BIN, ids, report_of, run, succeed
 
 LIST_NODES = "stat -c '%n %U:%G %a' /dev/nvidia*"
 
@@ -119,3 +119,14 @@ def test_the_wrapper_passes_over_a_gpu_that_a_job_holds():
         assert run(*wrapper, "true", env=one_gpu).returncode == 75
         process.communicate(b"\n")
     assert run(*wrapper, "true", env=one_gpu).returncode == 0
+
+
+def test_drift_is_quiet_until_a_device_node_changes(machine, tmp_path):
+    def drift(*options, status):
+        arguments = ["-i", machine.inventory, "--state-dir", tmp_path / "state", *options]
+        return report_of("drift", *arguments, prefix=machine.prefix, status=status)["gpu"]
+
+    drift("--accept", status=0)
+    assert drift(status=0)["differences"] == []
+    machine.shell("chgrp video /dev/nvidiactl")
+    assert [each["field"] for each in drift(status=1)["differences"]] == ["device./dev/nvidiactl"]

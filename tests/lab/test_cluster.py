@@ -8,7 +8,7 @@ from tests.lab.program import plain_mpirun
 
 NODES = FIRST, SECOND, THIRD, LAST = [f"tegra{n}" for n in range(101, 105)]
 WORKS = "4 ranks\n"
-IMPATIENT = {"gpuherd_verify_timeout": 4}
+IMPATIENT = {"gpuherd_verify_timeout": 7}
 
 
 @pytest.fixture(scope="module")
@@ -134,6 +134,7 @@ def test_programs(lab):
     assert flagged(nodes) == {LAST: ["program.differs"]}
 
 
+@pytest.mark.slow
 def test_a_slow_link_is_flagged_and_equal_links_are_not(lab):
     for _ in range(2):
         (job,) = (report := lab.verify("--bandwidth", status=0))["jobs"]

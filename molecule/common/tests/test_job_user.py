@@ -50,8 +50,9 @@ def test_the_toolkit_fits_the_node(job_user, profile):
     assert job_user.file("/usr/local/cuda").linked_to == f"/usr/local/cuda-{version}"
 
 
-def test_open_mpi_starts_ranks(job_user, node):
-    assert job_user.check_output("mpirun -n 2 --oversubscribe hostname").split() == [node, node]
+def test_a_plain_mpirun_reaches_every_node(job_user):
+    hosts = job_user.check_output("mpirun --hostfile ~/hostfile hostname").split()
+    assert sorted(hosts) == list(LAB.nodes())
 
 
 @pytest.mark.parametrize("shell", SHELLS)

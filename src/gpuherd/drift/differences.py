@@ -167,8 +167,17 @@ def _other_differences(node: Node, step: Step, plan: Plan) -> Iterator[Differenc
             node, "declared", "mpi", node.wishes.mpi_implementation, software.implementation(node)
         )
     if step is Step.GROUPS and WRAPPER in node.seen.files.owned:
-        for each in plan.work.get("memberships", []):
-            yield _difference(node, "declared", f"user.{each['user']}.groups", each["group"], None)
+        for user in node.seen.users:
+            lacking = [
+                each["group"]
+                for each in plan.work.get("memberships", [])
+                if each["user"] == user.name
+            ]
+            if lacking and user.account:
+                now, wanted = (
+                    " ".join(sorted(user.account.groups + more)) for more in ([], lacking)
+                )
+                yield _difference(node, "declared", f"user.{user.name}.groups", wanted, now)
 
 
 def from_inventory(node: Node) -> dict[Step, list[Difference]]:

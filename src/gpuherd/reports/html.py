@@ -1,5 +1,6 @@
 """The report as one page that needs no script and no network."""
 
+from bisect import bisect
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, get_args
@@ -13,7 +14,8 @@ from gpuherd.text import delay, fold, moment, one_line, rate
 
 # Each verdict has a shape and a word, so that none depends on its colour.
 SIGNS = {"fail": "✕", "unknown": "?", "warn": "!", "ok": "✓", "skipped": "·"}
-SHADES = 5
+# Where each shade ends, as a part of the median.
+SHADE_LIMITS = (1 / 3, 0.5, 0.7, 0.9)
 MOST_HEAT_MAP_NODES = 64
 
 
@@ -21,11 +23,11 @@ MOST_HEAT_MAP_NODES = 64
 class HeatMap:
     nodes: list[str]
     links: dict[tuple[str, str], Link]
-    fastest: float
+    median: float
     node_count: int
 
     def shade(self, link: Link) -> int:
-        return min(int(SHADES * link.bytes_per_second / self.fastest), SHADES - 1)
+        return bisect(SHADE_LIMITS, link.bytes_per_second / self.median)
 
 
 def _heat_map(job: Job) -> HeatMap | None:
@@ -40,7 +42,7 @@ def _heat_map(job: Job) -> HeatMap | None:
     return HeatMap(
         sorted(names[:MOST_HEAT_MAP_NODES]),
         links,
-        slowest_first[-1].bytes_per_second or 1,
+        slowest_first[len(slowest_first) // 2].bytes_per_second or 1,
         len(names),
     )
 
