@@ -33,11 +33,11 @@ def evidence(node):
     ("finding", "node", "script"),
     [
         ("env.missing", THIRD, None),
-        ("mpi.ssh", THIRD, None),
+        pytest.param("mpi.ssh", THIRD, None, marks=pytest.mark.slow),
         ("mpi.ssh", FIRST, "rm /home/mpinode/.ssh/id_*"),
-        ("mpi.ssh", FIRST, "rm /etc/ssh/ssh_known_hosts"),
+        pytest.param("mpi.ssh", FIRST, "rm /etc/ssh/ssh_known_hosts", marks=pytest.mark.slow),
         ("mpi.hosts", FIRST, None),
-        ("user.missing", THIRD, None),
+        pytest.param("user.missing", THIRD, None, marks=pytest.mark.slow),
     ],
 )
 def test_a_fault_on_one_node_is_named_there_and_repaired(lab, finding, node, script):

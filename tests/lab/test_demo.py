@@ -21,6 +21,7 @@ def remains_of(name):
     ]
 
 
+@pytest.mark.slow
 def test_seven_of_25_are_found_and_repaired():
     result = gpuherd("demo", timeout=1500)
     assert result.returncode == 0, result.stdout + result.stderr

@@ -8,6 +8,8 @@ import pytest
 from tests.lab.cluster import started
 from tests.support import ids
 
+pytestmark = pytest.mark.slow
+
 NODE = "tegra101"
 # As in many programs, device 0 is written into it. It holds the GPU until its input ends.
 JOB = """\

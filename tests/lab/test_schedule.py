@@ -11,6 +11,8 @@ from gpuherd.lab import podman
 from tests.lab.cluster import started
 from tests.support import ROOT, run
 
+pytestmark = pytest.mark.slow
+
 NODE = "tegra101"
 PROFILE_OF_PYTHON = {(3, 11): "tk1", (3, 13): "x86-debian13"}
 STATE = "/var/lib/100% $ure"
