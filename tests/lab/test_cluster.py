@@ -73,7 +73,8 @@ def test_a_usb_bridge_on_every_node(lab):
 @pytest.mark.parametrize("node", [pytest.param(FIRST, marks=pytest.mark.slow), THIRD])
 def test_closed_ports_are_traced_to_their_node(lab, node):
     lab.make_fault(node, "mpi.blocked")
-    assert plain_mpirun(lab) is None
+    # From elsewhere it fails only if a peer happens to call this node first.
+    assert plain_mpirun(lab, node) is None
     report = lab.verify(status=1, **IMPATIENT)
     lab.shell(node, "nft flush ruleset")
     assert flagged(report["nodes"]) == {node: ["mpi.blocked"]}

@@ -57,7 +57,8 @@ void meet(const struct job *job) {
     for (int peer = 1; peer < job->size; peer++) pass(peer, RELEASED, 1);
 }
 
-/* A collective uses only some pairs, and when it hangs it does not say which. */
+/* A collective uses only some pairs, and when it hangs it does not say which. The lower rank speaks
+   first: were both to call, a node that lets nothing in could pass by being the quicker. */
 static void greet(const struct job *job) {
     MPI_Request heard[2 * NEIGHBOURS], told[2 * NEIGHBOURS];
     int peers[2 * NEIGHBOURS], count = 0, done = 0, has_complained = 0;
@@ -68,13 +69,15 @@ static void greet(const struct job *job) {
     }
     for (int i = 0; i < count; i++) {
         MPI_Irecv(NULL, 0, MPI_BYTE, peers[i], GREETING, MPI_COMM_WORLD, &heard[i]);
-        MPI_Isend(NULL, 0, MPI_BYTE, peers[i], GREETING, MPI_COMM_WORLD, &told[i]);
+        told[i] = MPI_REQUEST_NULL;
     }
     for (double start = MPI_Wtime(); !done; usleep(2000)) {
         int complains = !has_complained && MPI_Wtime() - start > PATIENCE_SECONDS;
         done = 1;
         for (int i = 0, answered; i < count; i++) {
             MPI_Test(&heard[i], &answered, MPI_STATUS_IGNORE);
+            if (told[i] == MPI_REQUEST_NULL && (answered || peers[i] > job->rank))
+                MPI_Isend(NULL, 0, MPI_BYTE, peers[i], GREETING, MPI_COMM_WORLD, &told[i]);
             done &= answered;
             if (complains && !answered) say("silent %d %d", job->rank, peers[i]);
         }
