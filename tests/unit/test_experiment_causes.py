@@ -100,6 +100,21 @@ def test_a_nodes_fault_stands_while_a_user_has_no_cause_of_their_own():
     assert found(with_user(limited, plain)) == expected
 
 
+@pytest.mark.parametrize(
+    ("path", "id"),
+    [
+        ("/sys/firmware", "mpi.unexplained"),
+        ("/", "mpi.unexplained"),
+        ("/lib/plm_rsh.so", "file.damaged"),
+    ],
+)
+def test_an_experiment_that_ran_out_of_time_blames_only_what_the_error_names(path, id):
+    seen = of_mpi(changed(), suspects=[suspect(path)])
+    seen["users"][0]["mpi_experiment"]["is_finished"] = False
+    assert found(seen, parts=MPI) == [fail(id, user=USER)]
+    assert f"{path} is empty" in report(seen, parts=MPI).findings[0].evidence
+
+
 def test_a_suspect_file_takes_no_rules_finding_away():
     seen = of_cuda(changed("not_in_video"), suspects=[suspect("/lib/libdl.so.2")])
     assert found(seen, gpu_count=2) == [fail("gpu.missing"), fail("access.group", "auto", USER)]

@@ -90,12 +90,21 @@ def _mending(suspect: Suspect) -> str:
     return f"install {suspect.package} again" if suspect.package else f"put {path} back"
 
 
+def _is_named(suspect: Suspect, symptom: list[str]) -> bool:
+    stem = suspect.path.rpartition("/")[2].split(".so")[0]
+    return bool(stem) and stem in " ".join(symptom)
+
+
+def blamed(experiment: Experiment, symptom: list[str]) -> list[Suspect]:
+    """Healthy nodes have odd files too, so one is blamed only once nothing else is left to try."""
+    return [e for e in experiment.suspects if experiment.is_finished or _is_named(e, symptom)]
+
+
 def of_suspects(
     suspects: list[Suspect], what: str, user: str, topic: Topic, symptom: list[str]
 ) -> Finding:
     """No trial can put a file back, so the one that the error names is taken for the cause."""
-    said = " ".join(symptom)
-    first = min(suspects, key=lambda each: each.path.rpartition("/")[2].split(".so")[0] not in said)
+    first = min(suspects, key=lambda each: not _is_named(each, symptom))
     return Finding(
         id="file.damaged",
         topic=topic,
@@ -113,8 +122,5 @@ def findings_of(
     if experiment.causes:
         more = [*(each.describe() for each in experiment.suspects), *symptom]
         return [of_cause(cause, what, user, topic, more) for cause in experiment.causes]
-    return (
-        [of_suspects(experiment.suspects, what, user, topic, symptom)]
-        if experiment.suspects
-        else []
-    )
+    suspects = blamed(experiment, symptom)
+    return [of_suspects(suspects, what, user, topic, symptom)] if suspects else []

@@ -99,9 +99,9 @@ def _with_experiment(node: Node, findings: list[Finding], failure: Failure) -> l
     related = list(filter(failure.is_explained_by, findings))
     others = [each for each in findings if each not in related]
     reasons = [each for each in related if not _is_symptom(node, user, each)]
-    if not experiment.causes and reasons:
-        lines = [each.describe() for each in experiment.suspects]
-        return [*others, _add_evidence(reasons[0], lines), *reasons[1:]]
+    if not experiment.causes and (reasons or not causes.blamed(experiment, failure.symptom)):
+        standing, lines = reasons or related, [each.describe() for each in experiment.suspects]
+        return [*others, *(_add_evidence(each, lines) for each in standing[:1]), *standing[1:]]
     kept = [
         _add_evidence(each, [line for cause in named for line in causes.proof(cause)])
         for each in reasons
