@@ -144,6 +144,25 @@ def test_a_compute_mode_is_never_changed_under_a_job(sections, is_set, waits):
     assert [each["name"] for each in plan.units] == ["gpuherd-compute-mode.service"]
 
 
+@pytest.mark.parametrize(
+    ("kernel", "series", "follows"),
+    [
+        ("6.8.0-45-generic", {"generic-hwe-22.04": "6.8.0-47-generic"}, ["generic-hwe-22.04"]),
+        ("6.8.0-1009-nvidia-64k", {"nvidia-64k": "6.8.0-1009-nvidia-64k"}, ["nvidia-64k"]),
+        (
+            "6.1.0-9-amd64",
+            {"amd64-dbg": "6.1.0-9-amd64-dbg", "rt-amd64": "6.1.0-9-rt-amd64"},
+            ["amd64"],
+        ),
+        ("6.6.1", {"generic": "6.8.0-45-generic", "odd": "6.6.1"}, []),
+    ],
+)
+def test_headers_follow_the_series_that_brings_the_nodes_kernels(kernel, series, follows):
+    seen = changed(NO_MODULE, machine={"kernel": kernel}, packages={"kernel_series": series})
+    headers = [f"linux-headers-{each}" for each in (kernel, *follows)]
+    assert installed(planned(Step.DRIVER, seen)) == [*headers, "dkms"]
+
+
 def test_a_missing_module_is_built_for_the_running_kernel_and_no_driver_is_installed():
     plan = planned(Step.DRIVER, NO_MODULE)
     assert installed(plan) == [f"linux-headers-{machines.KERNEL}", "linux-headers-generic", "dkms"]

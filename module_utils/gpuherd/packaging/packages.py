@@ -26,6 +26,10 @@ STATUS, STATUS_LIMIT = "/var/lib/dpkg/status", 64 << 20
 UNFINISHED = re.compile(
     r"^Package: (\S+)\n(?:.+\n)*?Status: \w+ \w+ (?:half-|unpacked)", re.MULTILINE
 )
+KERNEL_SERIES = re.compile(
+    r"Package: linux-image-([a-z][a-z0-9.-]*)\nStatus: \w+ ok installed\n"
+    r"(?:.+\n)*?Depends: (?:.*, )?linux-image-(\d[\w.+-]*)"
+)
 
 
 def parse_status(status, wish=""):
@@ -43,6 +47,12 @@ def parse_status(status, wish=""):
 def unfinished(status):
     # type: (str) -> List[str]
     return UNFINISHED.findall(status) if " half-" in status or " unpacked\n" in status else []
+
+
+def kernel_series(status):
+    # type: (str) -> Dict[str, str]
+    """The newest kernel of each package that brings new ones, such as generic-hwe-24.04."""
+    return dict(KERNEL_SERIES.findall(status))
 
 
 def _rpm_packages():
@@ -94,6 +104,7 @@ def observe(has_libcuda, has_toolkit, driver_version):
     return {
         "toolkit_offers": re.findall(r"^cuda-toolkit-\d+-\d+$", offers or "", re.MULTILINE),
         "unfinished": unfinished(status),
+        "kernel_series": kernel_series(status),
         "repositories": package_sources.addresses(),
         "installed": installed,
         "held": sorted(parse_status(status, "hold"))

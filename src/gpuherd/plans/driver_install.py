@@ -32,13 +32,24 @@ FLAVOURS = (
 FABRIC_MANAGER = "nvidia-fabricmanager.service"
 
 
+def _flavour(kernel: str) -> str | None:
+    found = re.fullmatch(r"[\d.]+(?:-\d+|\+\w+)-([a-z][a-z0-9-]*)", kernel)
+    return found[1] if found else None
+
+
+def _series(node: Node) -> list[str]:
+    """An HWE kernel has the flavour of the release's own, so its name does not tell its series."""
+    flavour, known = _flavour(node.seen.machine.kernel), node.seen.packages.kernel_series
+    own = sorted(name for name, newest in known.items() if flavour and _flavour(newest) == flavour)
+    return own or [each for each in FLAVOURS if each == flavour]
+
+
 def build_tools(node: Node) -> list[str]:
     kernel = node.seen.machine.kernel
     if not re.fullmatch(r"[\w.+-]+", kernel):
         raise GpuherdError(f"cannot name the headers of kernel {kernel!r}")
     # With the package that follows the kernel, DKMS can build for the next one too.
-    flavour = re.fullmatch(r"[\d.]+(?:-\d+|\+\w+)-([a-z][a-z0-9-]*)", kernel)
-    follows = [f"linux-headers-{flavour[1]}"] if flavour and flavour[1] in FLAVOURS else []
+    follows = [f"linux-headers-{each}" for each in _series(node)]
     return [driver_choice.headers_package(node), *follows, "dkms"]
 
 

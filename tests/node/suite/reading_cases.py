@@ -76,6 +76,22 @@ class Parsers(InFolder):
         status = "".join(entry % each for each in states)
         self.assertEqual(packages.parse_status(status), {"cuda-held": "1"})
 
+    def test_a_series_of_kernels_is_an_installed_package_that_depends_on_one(self):
+        entry = "Package: linux-image-%s\nStatus: %s\nVersion: 1\n%sDescription: x\n\n"
+        whole, kernel = (
+            "install ok installed",
+            "Depends: linux-image-6.8.0-47-generic (= 1), kmod\n",
+        )
+        states = [
+            ("odd", whole, ""),
+            ("generic-hwe-22.04", "hold ok installed", kernel),
+            ("virtual", "deinstall ok config-files", kernel),
+            ("extra-virtual", whole, "Depends: linux-image-generic (= 1)\n"),
+            ("6.8.0-47-generic-dbg", whole, kernel),
+        ]
+        found = packages.kernel_series("".join(entry % each for each in states))
+        self.assertEqual(found, {"generic-hwe-22.04": "6.8.0-47-generic"})
+
     def test_toolkit_version(self):
         notes = '{"cuda_cccl": {"version": "2.1.0"}, "cuda" : {"name": "x", "version": "12.6.3"}}'
         self.assertEqual(software.parse_toolkit_version(notes, "/usr/local/cuda-12"), "12.6")

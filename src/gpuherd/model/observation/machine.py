@@ -98,6 +98,7 @@ class Packages(BaseModel):
     held: list[PackageName] = []
     log: dict[PackageName, str] = {}
     unfinished: list[PackageName] = []
+    kernel_series: dict[PackageName, str] = {}
     repositories: list[str] = []
     toolkit_offers: list[PackageName] = []
     libcuda_owners: list[PackageName]
