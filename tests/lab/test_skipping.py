@@ -10,6 +10,7 @@ from tests.support import ROOT
 
 pytestmark = pytest.mark.slow
 JETSON, SERVER = "tegra101", "tegra102"
+ENGINE = "/usr/local/bin/podman"
 NO_JOB = {"gpuherd_verify": False}
 # A variable of each role, the node that it concerns, and what must come of it.
 CHANGES = {
@@ -26,6 +27,7 @@ CHANGES = {
     "user_env": ({"user_env_variables": {"A": "1"}}, JETSON, "/etc/gpuherd/env/mpinode.sh"),
     "pycuda": ({"pycuda_version": "2021.1"}, SERVER, "install pycuda==2021.1"),
     "gpu_health": ({"gpuherd_health": True}, SERVER, "gpuherd-health"),
+    "container_toolkit": ({"gpuherd_parts": {"containers": "manage"}}, SERVER, "gpuherd/cdi.sh"),
     "rcuda": ({"rcuda_mode": "server"}, SERVER, "role rcuda failed"),
     "cuda_samples": ({"gpuherd_samples": True}, SERVER, "role cuda_samples failed"),
 }
@@ -56,7 +58,7 @@ def test_a_managed_file_that_was_edited_brings_its_role_back(lab):
 
 def test_the_switch_runs_every_role(lab):
     result = lab.playbook("site.yml", "--check", "-l", JETSON, variables={"gpuherd_force": True})
-    opt_in = {"jetson", "gpu_health", "rcuda", "cuda_samples"}
+    opt_in = {"jetson", "gpu_health", "rcuda", "cuda_samples", "container_toolkit"}
     assert roles_run(result.stdout) == set(PART_OF_ROLE) - opt_in
 
 
@@ -71,6 +73,9 @@ def test_the_variables_of_an_importing_play_count(lab, tmp_path):
 def test_a_changed_variable_runs_its_role(lab, role):
     variables, node, sign = CHANGES[role]
     dry_run = [] if "failed" in sign else ["--check"]
+    # A node with no engine gets no toolkit, and a dry run only looks for the program.
+    lab.shell(node, f"ln -s /bin/true {ENGINE}" if role == "container_toolkit" else "true")
     output = lab.playbook("site.yml", "-l", node, *dry_run, variables=variables | NO_JOB).stdout
+    lab.shell(node, f"rm -f {ENGINE}")
     assert role in roles_run(output)
     assert sign in output
