@@ -1,20 +1,17 @@
 """Nodes whose every program is for Arm, under emulation."""
 
 import re
-import sys
 from pathlib import Path
 
 import pytest
 
-from gpuherd.lab import podman
-from tests.lab import program
+from tests.lab import cuda_headers, program
 from tests.lab.cluster import started
-from tests.support import ROOT, ids, succeed
+from tests.support import ids
 
 pytestmark = pytest.mark.slow
 
 NODE, HOURS = "tegra101", 3 * 3600
-HEADERS = ("cuda-runtime", "cuda-nvcc", "cuda-profiler-api", "curand")
 # Optimising would double the time of a build under emulation.
 READY_TO_BUILD = """
 rm /etc/pip.conf; cd /usr/local/cuda/lib
@@ -57,14 +54,11 @@ def test_site_takes_a_bare_node_to_a_passing_check(arch, profile, processor, bac
 
 
 def test_pycuda_is_built_on_a_32_bit_node_and_runs_the_kernel(tmp_path):
-    wheels = [f"nvidia-{name}-cu12" for name in HEADERS]
-    install = [sys.executable, "-m", "pip", "install", "--no-deps", "--target", tmp_path]
-    succeed(*install, "--constraint", ROOT / "constraints.txt", *wheels)
+    cuda_headers.fetch(tmp_path)
     with started(1, "tk1", bare=True, machine="--arch=armhf") as lab:
         parts = {"mpi": "skip", "pycuda": "skip"}
         lab.one("provision", NODE, status=0, variables={"gpuherd_parts": parts}, timeout=HOURS)
-        for folder in tmp_path.glob("nvidia/*/include"):
-            podman.run("cp", f"{folder}/.", f"{lab.container(NODE)}:/usr/local/cuda-6.5/include")
+        cuda_headers.copy(tmp_path, lab, NODE, "/usr/local/cuda-6.5")
         lab.shell(NODE, READY_TO_BUILD)
         settings = {"gpuherd_parts": {"mpi": "skip"}, "gpuherd_offline": True}
 

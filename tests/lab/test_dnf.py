@@ -7,6 +7,7 @@ import pytest
 
 from gpuherd.lab import podman
 from tests.lab import rpm_node
+from tests.lab.bad_driver import FAILS_AFTER_BOOT
 from tests.lab.cluster import started
 from tests.lab.rpm_node import NODE, publish
 from tests.support import ids, succeed
@@ -27,17 +28,6 @@ dnf --assumeyes install python3-dnf-plugin-versionlock
 echo '# Until the controller has moved' >>{LOCK_LIST}
 dnf versionlock add slurm
 dnf versionlock exclude --raw 'nvidia-driver-3:575.51.03-1.*'
-"""
-# The new driver installs and loads, and its library is then of no use.
-FAILS_AFTER_BOOT = """
-cat >/etc/systemd/system/spoil.service <<'END'
-[Service]
-Type=oneshot
-ExecStart=sh -c 'for f in /usr/lib64/libcuda.so.595*; do [ ! -e $$f ] || : >$$f; done'
-[Install]
-WantedBy=multi-user.target
-END
-systemctl enable spoil.service
 """
 
 

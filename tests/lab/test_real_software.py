@@ -1,18 +1,17 @@
 """Where the lab's stand-ins give way to the real thing: nvcc, PyCUDA's source, a 32-bit Python."""
 
 import os
-import sys
 
 import pytest
 
 from gpuherd.lab import host, images, podman
+from tests.lab import cuda_headers
 from tests.lab.cluster import started
-from tests.support import ROOT, ids, module_result, succeed
+from tests.support import ROOT, ids, module_result
 
 pytestmark = pytest.mark.slow
 
 NODE = "tegra101"
-HEADERS = ("cuda-runtime", "cuda-nvcc", "cuda-profiler-api", "curand")
 BUILD_32_BIT_LIBCUDA = (
     "import json, pathlib; from builder.nvidia_software import build_libcuda;"
     " build_libcuda(json.load(open('/profile.json')), pathlib.Path('/out/libcuda.so.1'), [])"
@@ -44,17 +43,10 @@ def test_debians_real_toolkit_compiles_for_the_job_user_over_plain_ssh():
 
 
 def test_pycuda_is_built_once_and_installed_on_three_nodes(tmp_path):
-    wheels = [f"nvidia-{name}-cu12" for name in HEADERS]
-    pins = ["--constraint", ROOT / "constraints.txt"]
-    succeed(
-        sys.executable, "-m", "pip", "install", "--no-deps", "--target", tmp_path, *pins, *wheels
-    )
+    cuda_headers.fetch(tmp_path)
     with started(3, "orin") as lab:
         for node in lab.nodes():
-            for folder in tmp_path.glob("nvidia/*/include"):
-                podman.run(
-                    "cp", f"{folder}/.", f"{lab.container(node)}:/usr/local/cuda-12.6/include"
-                )
+            cuda_headers.copy(tmp_path, lab, node, "/usr/local/cuda-12.6")
             lab.shell(
                 node,
                 "rm -r /opt/gpuherd/pycuda /etc/pip.conf; cd /usr/local/cuda/lib64;"

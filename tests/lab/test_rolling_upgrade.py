@@ -6,6 +6,7 @@ import threading
 import pytest
 
 from tests.lab import killing
+from tests.lab.bad_driver import FAILS_AFTER_BOOT
 from tests.lab.cluster import flagged, site, started
 from tests.support import ids
 
@@ -20,17 +21,6 @@ ON_SLURM = {
     "gpuherd_allow_reboot": True,
     "gpu_driver_branch": 595,
 }
-# The new driver installs and loads, and its library is then of no use.
-FAILS_AFTER_BOOT = """
-cat >/etc/systemd/system/spoil.service <<END
-[Service]
-Type=oneshot
-ExecStart=sh -c 'for f in /usr/lib/*/libcuda.so.595*; do [ ! -e $$f ] || : >$$f; done'
-[Install]
-WantedBy=multi-user.target
-END
-systemctl enable spoil.service
-""".replace("<<END", "<<'END'")
 
 
 def in_slurm(lab):
