@@ -120,7 +120,7 @@ def tell(cases, is_slow):
             variables = {"gpuherd_allow_reboot": True, "gpuherd_reboot_batch": 9}
             # Each node is a cluster, and the jobs of so many take minutes.
             variables["gpuherd_verify"] = is_slow
-            nodes = lab.report(*command, status=status, variables=variables)
+            nodes = lab.report(*command, status=status, variables=variables, timeout=2400)
             return {case: nodes.get(node) for case, node in node_of.items()}
 
         # Dozens of nodes share the host's cores, and their experiments run at the same time.
