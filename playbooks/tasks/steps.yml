@@ -1,111 +1,156 @@
 ---
-# The order is that of policy/steps.py.
-- name: "Role job_users: create the job users"
-  ansible.builtin.include_tasks: step.yml
-  vars: {__gpuherd_step: job_users/accounts}
-  tags: [job_users, users]
+# The order is that of policy/steps.py. Each step has a block of its own, since at an include
+# Ansible copies the whole enclosing block for each host.
+- name: One step
+  block:
+    - name: "Role job_users: create the job users"
+      ansible.builtin.include_tasks: step.yml
+      vars: {__gpuherd_step: job_users/accounts}
+      tags: [job_users, users]
 
-- name: "Role job_users: let job users log in with their ssh_keys"
-  ansible.builtin.include_tasks: step.yml
-  vars: {__gpuherd_step: job_users/logins}
-  tags: [job_users, users]
+- name: One step
+  block:
+    - name: "Role job_users: let job users log in with their ssh_keys"
+      ansible.builtin.include_tasks: step.yml
+      vars: {__gpuherd_step: job_users/logins}
+      tags: [job_users, users]
 
-- name: "Role gpu_driver: install a driver where there is none"
-  ansible.builtin.include_tasks: step.yml
-  vars: {__gpuherd_step: gpu_driver/install}
-  tags: [gpu_driver, driver]
+- name: One step
+  block:
+    - name: "Role gpu_driver: install a driver where there is none"
+      ansible.builtin.include_tasks: step.yml
+      vars: {__gpuherd_step: gpu_driver/install}
+      tags: [gpu_driver, driver]
 
-- name: "Role gpu_driver: load the modules and make the device nodes, now and at boot"
-  ansible.builtin.include_tasks: step.yml
-  vars: {__gpuherd_step: gpu_driver/devices}
-  tags: [gpu_driver, driver]
+- name: One step
+  block:
+    - name: "Role gpu_driver: load the modules and make the device nodes, now and at boot"
+      ansible.builtin.include_tasks: step.yml
+      vars: {__gpuherd_step: gpu_driver/devices}
+      tags: [gpu_driver, driver]
 
-- name: "Role gpu_driver: let the dynamic loader find libcuda"
-  ansible.builtin.include_tasks: step.yml
-  vars: {__gpuherd_step: gpu_driver/loader}
-  tags: [gpu_driver, driver]
+- name: One step
+  block:
+    - name: "Role gpu_driver: let the dynamic loader find libcuda"
+      ansible.builtin.include_tasks: step.yml
+      vars: {__gpuherd_step: gpu_driver/loader}
+      tags: [gpu_driver, driver]
 
-- name: "Role gpu_access: open the device nodes to their group, now and at boot"
-  ansible.builtin.include_tasks: step.yml
-  vars: {__gpuherd_step: gpu_access/modes}
-  tags: [gpu_access, access]
+- name: One step
+  block:
+    - name: "Role gpu_access: open the device nodes to their group, now and at boot"
+      ansible.builtin.include_tasks: step.yml
+      vars: {__gpuherd_step: gpu_access/modes}
+      tags: [gpu_access, access]
 
-- name: "Role gpu_access: put the job users in the device groups"
-  ansible.builtin.include_tasks: step.yml
-  vars: {__gpuherd_step: gpu_access/groups}
-  tags: [gpu_access, access]
+- name: One step
+  block:
+    - name: "Role gpu_access: put the job users in the device groups"
+      ansible.builtin.include_tasks: step.yml
+      vars: {__gpuherd_step: gpu_access/groups}
+      tags: [gpu_access, access]
 
-- name: "Role gpu_driver: keep the driver ready, and away from unattended upgrades"
-  ansible.builtin.include_tasks: step.yml
-  vars: {__gpuherd_step: gpu_driver/services}
-  tags: [gpu_driver, driver]
+- name: One step
+  block:
+    - name: "Role gpu_driver: keep the driver ready, and away from unattended upgrades"
+      ansible.builtin.include_tasks: step.yml
+      vars: {__gpuherd_step: gpu_driver/services}
+      tags: [gpu_driver, driver]
 
-- name: "Role gpu_driver: keep the declared compute mode"
-  ansible.builtin.include_tasks: step.yml
-  vars: {__gpuherd_step: gpu_driver/compute_mode}
-  tags: [gpu_driver, driver]
+- name: One step
+  block:
+    - name: "Role gpu_driver: keep the declared compute mode"
+      ansible.builtin.include_tasks: step.yml
+      vars: {__gpuherd_step: gpu_driver/compute_mode}
+      tags: [gpu_driver, driver]
 
-- name: "Role jetson: set a Jetson's power mode, clocks and package holds"
-  ansible.builtin.include_tasks: step.yml
-  vars: {__gpuherd_step: jetson/settings}
-  tags: [jetson, driver]
+- name: One step
+  block:
+    - name: "Role jetson: set a Jetson's power mode, clocks and package holds"
+      ansible.builtin.include_tasks: step.yml
+      vars: {__gpuherd_step: jetson/settings}
+      tags: [jetson, driver]
 
-- name: "Role gpu_access: install the wrapper that gives each process its own GPU"
-  ansible.builtin.include_tasks: step.yml
-  vars: {__gpuherd_step: gpu_access/wrapper}
-  tags: [gpu_access, access]
+- name: One step
+  block:
+    - name: "Role gpu_access: install the wrapper that gives each process its own GPU"
+      ansible.builtin.include_tasks: step.yml
+      vars: {__gpuherd_step: gpu_access/wrapper}
+      tags: [gpu_access, access]
 
-- name: "Role container_toolkit: give Docker's and Podman's containers the GPU"
-  ansible.builtin.include_tasks: step.yml
-  vars: {__gpuherd_step: container_toolkit/install}
-  tags: [container_toolkit, containers]
+- name: One step
+  block:
+    - name: "Role container_toolkit: give Docker's and Podman's containers the GPU"
+      ansible.builtin.include_tasks: step.yml
+      vars: {__gpuherd_step: container_toolkit/install}
+      tags: [container_toolkit, containers]
 
-- name: "Role cuda_toolkit: install a toolkit where there is none"
-  ansible.builtin.include_tasks: step.yml
-  vars: {__gpuherd_step: cuda_toolkit/install}
-  tags: [cuda_toolkit, toolkit]
+- name: One step
+  block:
+    - name: "Role cuda_toolkit: install a toolkit where there is none"
+      ansible.builtin.include_tasks: step.yml
+      vars: {__gpuherd_step: cuda_toolkit/install}
+      tags: [cuda_toolkit, toolkit]
 
-- name: "Role cuda_toolkit: point /usr/local/cuda to the toolkit"
-  ansible.builtin.include_tasks: step.yml
-  vars: {__gpuherd_step: cuda_toolkit/link}
-  tags: [cuda_toolkit, toolkit]
+- name: One step
+  block:
+    - name: "Role cuda_toolkit: point /usr/local/cuda to the toolkit"
+      ansible.builtin.include_tasks: step.yml
+      vars: {__gpuherd_step: cuda_toolkit/link}
+      tags: [cuda_toolkit, toolkit]
 
-- name: "Role cuda_toolkit: give nvcc a gcc that it accepts"
-  ansible.builtin.include_tasks: step.yml
-  vars: {__gpuherd_step: cuda_toolkit/compiler}
-  tags: [cuda_toolkit, toolkit]
+- name: One step
+  block:
+    - name: "Role cuda_toolkit: give nvcc a gcc that it accepts"
+      ansible.builtin.include_tasks: step.yml
+      vars: {__gpuherd_step: cuda_toolkit/compiler}
+      tags: [cuda_toolkit, toolkit]
 
-- name: "Role mpi: install MPI where there is none"
-  ansible.builtin.include_tasks: step.yml
-  vars: {__gpuherd_step: mpi/install}
-  tags: [mpi]
+- name: One step
+  block:
+    - name: "Role mpi: install MPI where there is none"
+      ansible.builtin.include_tasks: step.yml
+      vars: {__gpuherd_step: mpi/install}
+      tags: [mpi]
 
-- name: "Role rcuda: unpack rCUDA"
-  ansible.builtin.include_tasks: step.yml
-  vars: {__gpuherd_step: rcuda/install}
-  tags: [rcuda]
+- name: One step
+  block:
+    - name: "Role rcuda: unpack rCUDA"
+      ansible.builtin.include_tasks: step.yml
+      vars: {__gpuherd_step: rcuda/install}
+      tags: [rcuda]
 
-- name: "Role rcuda: start the server, or list a client's servers"
-  ansible.builtin.include_tasks: step.yml
-  vars: {__gpuherd_step: rcuda/configure}
-  tags: [rcuda]
+- name: One step
+  block:
+    - name: "Role rcuda: start the server, or list a client's servers"
+      ansible.builtin.include_tasks: step.yml
+      vars: {__gpuherd_step: rcuda/configure}
+      tags: [rcuda]
 
-- name: "Role cuda_samples: bring the samples to the node"
-  ansible.builtin.include_tasks: step.yml
-  vars: {__gpuherd_step: cuda_samples/install}
-  tags: [cuda_samples]
+- name: One step
+  block:
+    - name: "Role cuda_samples: bring the samples to the node"
+      ansible.builtin.include_tasks: step.yml
+      vars: {__gpuherd_step: cuda_samples/install}
+      tags: [cuda_samples]
 
-- name: "Role cuda_samples: build each job user's copy"
-  ansible.builtin.include_tasks: step.yml
-  vars: {__gpuherd_step: cuda_samples/build}
-  tags: [cuda_samples]
+- name: One step
+  block:
+    - name: "Role cuda_samples: build each job user's copy"
+      ansible.builtin.include_tasks: step.yml
+      vars: {__gpuherd_step: cuda_samples/build}
+      tags: [cuda_samples]
 
-- name: "Role user_env: write each user's exports, and hook them from the system's start-up files"
-  ansible.builtin.include_tasks: step.yml
-  vars: {__gpuherd_step: user_env/exports}
-  tags: [user_env, env]
+- name: One step
+  block:
+    - name: "Role user_env: write each user's exports, and hook them from the system's start-up files"
+      ansible.builtin.include_tasks: step.yml
+      vars: {__gpuherd_step: user_env/exports}
+      tags: [user_env, env]
 
-- name: "Role user_env: hook a user's own start-up file where the system's fall short"
-  ansible.builtin.include_tasks: step.yml
-  vars: {__gpuherd_step: user_env/dotfiles}
-  tags: [user_env, env]
+- name: One step
+  block:
+    - name: "Role user_env: hook a user's own start-up file where the system's fall short"
+      ansible.builtin.include_tasks: step.yml
+      vars: {__gpuherd_step: user_env/dotfiles}
+      tags: [user_env, env]

@@ -22,8 +22,8 @@ def tasks(path):
 
 def test_site_lists_every_step_in_order_under_its_tags():
     for file, steps in (("steps", FIRST_STEPS), ("last_steps", LAST_STEPS)):
-        own = tasks(f"playbooks/tasks/{file}.yml")
-        listed = [(each["vars"]["__gpuherd_step"], each["tags"]) for each in own]
+        blocks = [each["block"] for each in tasks(f"playbooks/tasks/{file}.yml")]
+        listed = [(alone["vars"]["__gpuherd_step"], alone["tags"]) for (alone,) in blocks]
         assert listed == [(step.value, step.tags) for step in steps]
     assert [*FIRST_STEPS, *LAST_STEPS] == list(Step)
 

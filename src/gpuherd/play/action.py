@@ -1,6 +1,7 @@
 """What every action plugin does around its own job."""
 
 import gc
+import os
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -14,6 +15,9 @@ from gpuherd.util.errors import GpuherdError
 from gpuherd.util.text import one_line
 
 Job = Callable[[Task], Result]
+
+# A worker's garbage collector would touch, and so copy, every page of Ansible's main process.
+os.register_at_fork(after_in_child=gc.freeze)
 
 
 def perform(job: Job, action: Any, variables: dict[str, Any]) -> Result:
@@ -31,9 +35,6 @@ class Action(ActionBase):  # type: ignore[misc]
     job: Job
 
     def __init_subclass__(cls) -> None:
-        # Ansible loads a plugin before it forks. A worker's garbage collector would otherwise
-        # touch, and so copy, every page of what the plugin imported.
-        gc.freeze()
         polling.slow_down()
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> Result:
