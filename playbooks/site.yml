@@ -55,8 +55,6 @@
 
     - name: Take the steps that were chosen
       ansible.builtin.import_tasks: tasks/steps.yml
-      when: &is_chosen >-
-        __gpuherd_step in (__gpuherd_chosen.steps_of[inventory_hostname] | default('')).split()
 
 - name: Join the nodes, and take the last steps
   hosts: "{{ 'all' if groups['all'] else 'localhost' }}"
@@ -75,7 +73,6 @@
 
     - name: Take the steps that were chosen
       ansible.builtin.import_tasks: tasks/last_steps.yml
-      when: *is_chosen
 
 - name: Finish the changes
   hosts: "{{ 'all' if groups['all'] else 'localhost' }}"

@@ -5,6 +5,8 @@
     - name: "Role mpi: give each job user a key on each node"
       ansible.builtin.include_tasks: step.yml
       vars: {__gpuherd_step: mpi/keys}
+      when: &is_chosen >-
+        __gpuherd_step in (__gpuherd_chosen.steps_of[inventory_hostname] | default('')).split()
       tags: [mpi]
 
 - name: One step
@@ -12,6 +14,7 @@
     - name: "Role mpi: let the nodes find each other by name"
       ansible.builtin.include_tasks: step.yml
       vars: {__gpuherd_step: mpi/names}
+      when: *is_chosen
       tags: [mpi]
 
 - name: One step
@@ -19,6 +22,7 @@
     - name: "Role mpi: let job users log in among the nodes"
       ansible.builtin.include_tasks: step.yml
       vars: {__gpuherd_step: mpi/trust}
+      when: *is_chosen
       tags: [mpi]
 
 - name: One step
@@ -26,6 +30,7 @@
     - name: "Role mpi: give each job user a hostfile"
       ansible.builtin.include_tasks: step.yml
       vars: {__gpuherd_step: mpi/hostfile}
+      when: *is_chosen
       tags: [mpi]
 
 - name: One step
@@ -33,6 +38,7 @@
     - name: "Role mpi: hold MPI to the cluster's subnet"
       ansible.builtin.include_tasks: step.yml
       vars: {__gpuherd_step: mpi/network}
+      when: *is_chosen
       tags: [mpi]
 
 - name: One step
@@ -40,6 +46,7 @@
     - name: "Role pycuda: install PyCUDA where there is none"
       ansible.builtin.include_tasks: step.yml
       vars: {__gpuherd_step: pycuda/install}
+      when: *is_chosen
       tags: [pycuda]
 
 - name: One step
@@ -47,4 +54,5 @@
     - name: "Role gpu_health: install gpuherd-health"
       ansible.builtin.include_tasks: step.yml
       vars: {__gpuherd_step: gpu_health/command}
+      when: *is_chosen
       tags: [gpu_health]

@@ -1,8 +1,7 @@
 ---
 - name: Take one step
-  when: __gpuherd_step in (__gpuherd_chosen.steps_of[inventory_hostname] | default('')).split()
   # For each task. Ansible's own modules would wait for a frozen node without end.
-  timeout: "{{ __gpuherd_chosen.seconds_of[__gpuherd_step] }}"
+  timeout: "{{ __gpuherd_seconds_of[__gpuherd_step] }}"
   # The tags were applied when the step was chosen.
   tags: [always]
   block:
@@ -14,6 +13,9 @@
             tasks_from: "{{ __gpuherd_step | basename }}"
             # The inventory was checked as a whole, before any node was touched.
             rolespec_validate: false
+          # On a block, it would be worked out again for each of the role's tasks.
+          when: >-
+            __gpuherd_step in (__gpuherd_chosen.steps_of[inventory_hostname] | default('')).split()
       rescue:
         - name: Record the failure
           gpuherd_record_failure:
