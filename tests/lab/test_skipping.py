@@ -69,13 +69,20 @@ def test_the_variables_of_an_importing_play_count(lab, tmp_path):
     assert "write /etc/gpuherd/env/mpinode.sh" in result.stdout
 
 
+@pytest.fixture
+def engine(lab):
+    """A node with no engine gets no toolkit, and a dry run only looks for the program."""
+    lab.shell(SERVER, f"ln -s /bin/true {ENGINE}")
+    yield
+    lab.shell(SERVER, f"rm {ENGINE}")
+
+
 @pytest.mark.parametrize("role", PART_OF_ROLE)
-def test_a_changed_variable_runs_its_role(lab, role):
+def test_a_changed_variable_runs_its_role(lab, role, request):
     variables, node, sign = CHANGES[role]
     dry_run = [] if "failed" in sign else ["--check"]
-    # A node with no engine gets no toolkit, and a dry run only looks for the program.
-    lab.shell(node, f"ln -s /bin/true {ENGINE}" if role == "container_toolkit" else "true")
+    if role == "container_toolkit":
+        request.getfixturevalue("engine")
     output = lab.playbook("site.yml", "-l", node, *dry_run, variables=variables | NO_JOB).stdout
-    lab.shell(node, f"rm -f {ENGINE}")
     assert role in roles_run(output)
     assert sign in output
