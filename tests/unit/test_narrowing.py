@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gpuherd.diagnosis.causes import ID_OF_KIND
 from gpuherd.verify.conductor import conduct
 from gpuherd.verify.orders import Outcome
 from tests.hardware.states import USER
@@ -23,6 +24,7 @@ class Nodes:
     hung_gpu: str = ""
     says: dict = field(default_factory=dict)
     dead: str = ""
+    without_mpi: str = ""
     always_fails: bool = False
     rounds: int = 0
     unswept: set = field(default_factory=set)
@@ -32,7 +34,9 @@ class Nodes:
         hosts = [line.split()[0] for line in order["hostfile"].splitlines()]
         lines = [f"rank {rank} {len(hosts)} {host}" for rank, host in enumerate(hosts)]
         silent = [(a, b) for a, b in permutations(hosts, 2) if (b, a) in self.closed]
-        if self.dead in hosts or any((host, name) in self.closed for host in hosts):
+        if {self.dead, self.without_mpi} & {*hosts} or any(
+            (host, name) in self.closed for host in hosts
+        ):
             lines = []
         elif silent:
             lines += [f"silent {hosts.index(a)} {hosts.index(b)}" for a, b in silent]
@@ -130,6 +134,19 @@ def test_a_gpu_that_is_hidden_from_ssh_explains_its_rank(has_health_result):
         assert found == {"n2": ["access.restricted"]}
     else:
         assert (found, list(nodes.symptoms)) == ({}, [("n2", "access.restricted", USER)])
+
+
+@pytest.mark.parametrize("kind", ID_OF_KIND)
+def test_a_cause_that_the_check_proved_is_not_found_a_second_time(kind):
+    observations = cluster(3)
+    cause = {"kind": kind, "name": "it", "value": "1", "sources": []}
+    observations["n2"]["users"][0].update(
+        local_job={"result": "failed", "messages": ["it failed"]},
+        mpi_experiment={"causes": [cause], "suspects": [], "is_finished": True},
+    )
+    nodes = Nodes(without_mpi="n2")
+    assert nodes.verify(site(observations)) == {}
+    assert list(nodes.symptoms) == [("n2", ID_OF_KIND[kind], USER)]
 
 
 def test_a_failure_that_cannot_be_narrowed_down_is_no_pass():

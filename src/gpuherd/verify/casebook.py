@@ -4,17 +4,14 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from gpuherd.diagnosis.causes import ID_OF_KIND
 from gpuherd.model.report import Finding, Job
 
 # The findings from a node's state that can keep a job from starting.
 LAUNCH_BLOCKERS = (
     "cluster.duplicate_identity",
-    "env.folder",
-    "env.limit",
     "env.missing",
-    "env.variable",
     "file.damaged",
-    "file.setting",
     "mpi.hosts",
     "mpi.interface",
     "mpi.mismatch",
@@ -23,6 +20,7 @@ LAUNCH_BLOCKERS = (
     "user.login",
     "user.missing",
     "user.shell",
+    *ID_OF_KIND.values(),
 )
 # These foretell from state that a job between nodes fails.
 PREDICTIONS = ("mpi.hosts", "mpi.interface")

@@ -45,6 +45,16 @@ def _nodes_by_user(cluster: Cluster, action: Action) -> dict[str, list[str]]:
     return nodes
 
 
+def _blame_name(team: Team, name: str, book: Casebook) -> None:
+    """Unless the check has: as a twin's name, or by an experiment as this user."""
+    finding = verdicts.unusable_name(team.member(name).hostname)
+    is_proved = any(each.user for each in book.causes(name, team.user, [finding.id]))
+    if is_proved and book.explain([name], team.user, [finding.id], finding.evidence):
+        return
+    if not book.causes(name, team.user, ["cluster.duplicate_identity"]):
+        book.add(name, finding)
+
+
 def _prepare(team: Team, names: Sequence[str], book: Casebook) -> Script[list[str]]:
     """Returns the nodes that have the program."""
     ready: list[str] = []
@@ -52,8 +62,7 @@ def _prepare(team: Team, names: Sequence[str], book: Casebook) -> Script[list[st
     for name in names:
         user, member = team.cluster.nodes[name].user(team.user), team.member(name)
         if not member.has_usable_name:
-            if not book.causes(name, team.user, ["cluster.duplicate_identity"]):
-                book.add(name, verdicts.unusable_name(member.hostname))
+            _blame_name(team, name, book)
         elif user and user.mpi and user.mpi.launcher:
             (ready if orders.program_name() in user.mpi.test_jobs else unbuilt).append(name)
     if unbuilt:
