@@ -1,6 +1,6 @@
 """Joins, verifies, provisions, drifts and repairs one cluster at two sizes, and compares the costs.
 
-python -m benchmarks.cluster_scale [--nodes 25 250] [--against REVISION]
+python -m benchmarks.cluster_scale [--nodes 25 250] [--against REVISION] [--join-only]
 """
 
 import argparse
@@ -127,34 +127,40 @@ def measure(count: int, folder: Path, with_frozen: bool) -> Bench:
     return bench
 
 
-def old_join(revision: str, count: int, folder: Path) -> float:
-    print(f"{count} nodes at {revision}", flush=True)
+def measure_join(count: int, folder: Path, revision: str | None = None) -> Bench:
+    print(f"{count} nodes at {revision or 'this checkout'}", flush=True)
     bench = Bench(folder)
-    check_out(revision, folder / "old")
+    if revision:
+        check_out(revision, folder / "old")
     try:
-        bench.join(count, folder / "old")
+        bench.join(count, folder / "old" if revision else None)
     finally:
         bench.lab.down()
-    return bench.costs["join"]
+    return bench
 
 
 def main() -> int:
     parser = argparse.ArgumentParser()
     parser.add_argument("--nodes", nargs=2, type=int, default=[25, 250])
     parser.add_argument("--against", metavar="REVISION")
+    parser.add_argument("--join-only", action="store_true")
     options = parser.parse_args()
     few, many = options.nodes
     with tempfile.TemporaryDirectory() as name:
-        small, large = measure(few, Path(name), False), measure(many, Path(name), True)
+        folder = Path(name)
+        if options.join_only:
+            small, large = measure_join(few, folder), measure_join(many, folder)
+        else:
+            small, large = measure(few, folder, False), measure(many, folder, True)
         growth = {e: large.costs[e] / many / (cost / few) for e, cost in small.costs.items()}
         print("Growth for each node:", ", ".join(f"{e} {own:.2f}" for e, own in growth.items()))
         missed = [each for each, own in growth.items() if own > MOST_GROWTH]
         missed += ["memory"] * (large.megabytes > MOST_MEGABYTES)
         if options.against:
-            share = large.costs["join"] / old_join(options.against, many, Path(name))
+            share = large.costs["join"] / measure_join(many, folder, options.against).costs["join"]
             print(f"The join takes {share:.2f} of its time at {options.against}.")
             missed += [f"join beside {options.against}"] * (share > MOST_OF_OLD_JOIN)
-    print(f"No verdict was wrong. Over its limit: {', '.join(missed) or 'none'}.")
+    print(f"Over its limit: {', '.join(missed) or 'none'}.")
     return int(bool(missed))
 
 
