@@ -52,8 +52,7 @@ backup_file:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils.gpuherd.system import blocks, system_file
-from ..module_utils.gpuherd.system.files import read_text
+from ..module_utils.gpuherd.system import system_file
 
 
 def main():
@@ -67,12 +66,11 @@ def main():
         supports_check_mode=True,
     )
     path, block, on_top = (module.params[name] for name in ("path", "block", "on_top"))
-    before = blocks.marked_block(read_text(path) or "") or ""
+    diff = system_file.difference(path, block)
     try:
         changed, backup = system_file.keep_block(path, block, on_top, not module.check_mode)
     except (EnvironmentError, ValueError) as error:
         module.fail_json(msg="cannot edit {0}: {1}".format(path, error))
-    diff = {"before": before, "after": block, "before_header": path, "after_header": path}
     module.exit_json(changed=changed, backup_file=backup, diff=diff)
 
 

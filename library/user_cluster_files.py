@@ -61,47 +61,24 @@ import os
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils.gpuherd.system import accounts, blocks
-from ..module_utils.gpuherd.system.files import read_text
-from ..module_utils.gpuherd.users import dotfile, user_key
+from ..module_utils.gpuherd.system import accounts
+from ..module_utils.gpuherd.users import home_lists, user_key
 
 MYPY = False
 if MYPY:
     import pwd
-    from typing import Any, Dict, List
-
-LISTS = (("authorized_keys", ".ssh/authorized_keys", 0o600), ("hostfile", "hostfile", 0o644))
+    from typing import List
 
 
-def update(account, options, write):
-    # type: (pwd.struct_passwd, Dict[str, Any], bool) -> List[str]
-    changed = []
-    accounts.take_groups(account)
+def make_key(account, name, write):
+    # type: (pwd.struct_passwd, str, bool) -> List[str]
+    path = os.path.join(account.pw_dir, ".ssh", name)
     with accounts.acting_as(account):
-        for option, name, mode in LISTS:
-            path = os.path.join(account.pw_dir, name)
-            if options[option] and dotfile.keep_list(path, options[option], mode, write):
-                changed.append(path)
-        key = os.path.join(account.pw_dir, ".ssh", options["key"] or "")
-        needs_key = options["key"] and not os.path.lexists(key)
-    if needs_key and write:
-        user_key.create(account, options["key"])
-    return changed + ([key] if needs_key else [])
-
-
-def differences(account, options):
-    # type: (pwd.struct_passwd, Dict[str, Any]) -> List[Dict[str, str]]
-    """Of the blocks alone, less any line that gpuherd would not write."""
-    found = []
-    accounts.take_groups(account)
-    with accounts.acting_as(account):
-        for option, name, _ in LISTS:
-            path = os.path.join(account.pw_dir, name)
-            if options[option]:
-                before = blocks.marked_block(read_text(path) or "") or ""
-                headers = {"before_header": path, "after_header": path}
-                found.append(dict(headers, before=before, after=options[option]))
-    return found
+        if os.path.lexists(path):
+            return []
+    if write:
+        user_key.create(account, name)
+    return [path]
 
 
 def main():
@@ -119,17 +96,16 @@ def main():
         },
         supports_check_mode=True,
     )
-    name = module.params["user"]
+    name, key, write = module.params["user"], module.params["key"], not module.check_mode
     try:
-        account = accounts.find_account(name)
-        if account is None:
-            raise ValueError("there is no such account")
-        diff = differences(account, module.params) if module._diff else []
-        paths = update(account, module.params, not module.check_mode)
-        key = module.params["key"] and user_key.public_half(account, module.params["key"])
+        account = home_lists.account_of(name)
+        diff = home_lists.differences(account, module.params) if module._diff else []
+        paths = home_lists.update(account, module.params, write)
+        paths += make_key(account, key, write) if key else []
+        public_key = key and user_key.public_half(account, key)
     except (EnvironmentError, ValueError) as error:
         module.fail_json(msg="cannot write in the home of {0}: {1}".format(name, error))
-    module.exit_json(changed=bool(paths), paths=paths, public_key=key, diff=diff)
+    module.exit_json(changed=bool(paths), paths=paths, public_key=public_key, diff=diff)
 
 
 if __name__ == "__main__":

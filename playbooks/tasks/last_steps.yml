@@ -11,33 +11,9 @@
 
 - name: One step
   block:
-    - name: "Role mpi: let the nodes find each other by name"
+    - name: "Role mpi: list the peers' names and keys, write the hostfile, and hold MPI to the subnet"
       ansible.builtin.include_tasks: step.yml
-      vars: {__gpuherd_step: mpi/names}
-      when: *is_chosen
-      tags: [mpi]
-
-- name: One step
-  block:
-    - name: "Role mpi: let job users log in among the nodes"
-      ansible.builtin.include_tasks: step.yml
-      vars: {__gpuherd_step: mpi/trust}
-      when: *is_chosen
-      tags: [mpi]
-
-- name: One step
-  block:
-    - name: "Role mpi: give each job user a hostfile"
-      ansible.builtin.include_tasks: step.yml
-      vars: {__gpuherd_step: mpi/hostfile}
-      when: *is_chosen
-      tags: [mpi]
-
-- name: One step
-  block:
-    - name: "Role mpi: hold MPI to the cluster's subnet"
-      ansible.builtin.include_tasks: step.yml
-      vars: {__gpuherd_step: mpi/network}
+      vars: {__gpuherd_step: mpi/lists}
       when: *is_chosen
       tags: [mpi]
 

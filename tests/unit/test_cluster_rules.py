@@ -3,9 +3,11 @@ from typing import get_args
 import pytest
 
 from gpuherd.model.catalogue import Part
-from gpuherd.plans import footprint, lookahead
+from gpuherd.plans import footprint
+from gpuherd.plans.cluster import together
+from gpuherd.plans.model import Plan
 from gpuherd.plans.registry import CLUSTER_STEPS, plan
-from gpuherd.policy.steps import Step
+from gpuherd.policy.steps import LIST_STEPS, Step
 from gpuherd.repair import pending
 from gpuherd.util.errors import GpuherdError
 from tests.hardware.states import USER
@@ -217,18 +219,26 @@ def test_a_new_member_gives_its_peers_only_the_steps_of_joining():
     assert pending.unproven(own, reports, forced=[])["n1"] <= set(CLUSTER_STEPS)
 
 
-def test_the_lists_of_a_join_are_foreseen_with_the_first_and_share_no_file():
+def test_the_lists_of_a_join_share_no_file_and_take_one_call():
     nodes = cluster(3)
     nodes["n1"] = member("n1", ["n1", "n2"])
     node = site(nodes).nodes["n1"]
-    own = {step: footprint.of(step, plan(step, node), node) for step in lookahead.LIST_STEPS}
-    later = lookahead.footprints(Step.NAMES, own[Step.NAMES], list(Step), node)
-    assert {Step.TRUST, Step.HOSTFILE} <= later.keys()
-    assert all(later[step] == own[step] for step in later)
-    paths = [path for each in own.values() for path in each.paths]
-    assert len(paths) == len(set(paths))
-    assert list(lookahead.footprints(Step.NAMES, own[Step.NAMES], [Step.TRUST], node)) == [
-        Step.TRUST
+    plans = {step: plan(step, node) for step in LIST_STEPS}
+    paths = [path for step, own in plans.items() for path in footprint.of(step, own, node).paths]
+    (write,) = together(list(plans.values()))["writes"]
+    in_home = [f"~{write['user']}/{name}" for name in (".ssh/authorized_keys", "hostfile")]
+    assert sorted(paths) == sorted([*(each["path"] for each in write["blocks"]), *in_home])
+    assert "n3" in write["authorized_keys"] and "n3" in write["hostfile"]
+
+
+def test_each_further_user_gets_a_call_for_their_home_alone():
+    block = {"path": "/etc/hosts", "block": "a", "on_top": True}
+    plans = [
+        Plan(blocks=[block | {"current": None}], work={"homes": [{"user": "a", "hostfile": "1"}]}),
+        Plan(work={"homes": [{"user": name, "authorized_keys": "2"} for name in "ba"]}),
     ]
-    removing = own[Step.NAMES].model_copy(update={"taken": ["/etc/hosts"]})
-    assert lookahead.footprints(Step.NAMES, removing, list(Step), node) == {}
+    assert together(plans)["writes"] == [
+        {"user": "a", "hostfile": "1", "authorized_keys": "2", "blocks": [block]},
+        {"user": "b", "authorized_keys": "2"},
+    ]
+    assert together([Plan(), Plan()]) == {"writes": [], "removals": []}

@@ -24,7 +24,7 @@ def test_site_lists_every_step_in_order_under_its_tags():
     for file, steps in (("steps", FIRST_STEPS), ("last_steps", LAST_STEPS)):
         blocks = [each["block"] for each in tasks(f"playbooks/tasks/{file}.yml")]
         listed = [(alone["vars"]["__gpuherd_step"], alone["tags"]) for (alone,) in blocks]
-        assert listed == [(step.value, step.tags) for step in steps]
+        assert listed == list({step.taken_by: step.tags for step in steps}.items())
     assert [*FIRST_STEPS, *LAST_STEPS] == list(Step)
 
 
@@ -32,7 +32,8 @@ def test_site_lists_every_step_in_order_under_its_tags():
 def test_a_role_alone_takes_the_same_steps_under_the_same_tags(role):
     main = tasks(f"roles/{role}/tasks/main.yml")
     listed = [(each.get("ansible.builtin.import_tasks"), each["tags"]) for each in main]
-    own = [(f"{step.entry_point}.yml", step.tags) for step in Step if step.role == role]
+    tags_of = {step.taken_by: step.tags for step in Step if step.role == role}
+    own = [(f"{name.partition('/')[2]}.yml", tags) for name, tags in tags_of.items()]
     assert [each for each in listed if each in own] == own
 
 

@@ -5,11 +5,12 @@ from __future__ import absolute_import, division, print_function
 import os
 
 from . import file_edit
-from .blocks import BLOCK
+from .blocks import BLOCK, marked_block
+from .files import read_text
 
 MYPY = False
 if MYPY:
-    from typing import Optional, Tuple
+    from typing import Dict, Optional, Tuple
 
 
 def with_block(text, body, on_top):
@@ -51,3 +52,10 @@ def keep_block(path, body, on_top, write):
     return file_edit.edit(
         path, lambda text: with_block(text, body, on_top), 0o644, write, lambda _: True
     )
+
+
+def difference(path, block):
+    # type: (str, str) -> Dict[str, str]
+    """Of the block alone, less any line that gpuherd would not write."""
+    before = marked_block(read_text(path) or "") or ""
+    return {"before": before, "after": block, "before_header": path, "after_header": path}

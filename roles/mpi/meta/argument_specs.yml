@@ -49,3 +49,6 @@ argument_specs:
   network:
     short_description: Hold MPI to the cluster's subnet
     options: *options
+  lists:
+    short_description: Take the steps names, trust, hostfile and network together
+    options: *options

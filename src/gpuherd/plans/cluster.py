@@ -1,7 +1,7 @@
 """Plans that join the nodes into a cluster. A member that was not seen keeps its entries."""
 
 import re
-from typing import Final
+from typing import Any, Final
 
 from gpuherd.plans import forecast
 from gpuherd.plans.model import Plan
@@ -152,3 +152,21 @@ def subnet(node: Node) -> Plan:
         plan.changes += [f"{PINNING} {each}" for each in plan.work["coming_paths"]]
     _pin_launcher(plan, node, bool(is_needed or (file and file.block)))
     return plan
+
+
+def together(plans: list[Plan]) -> dict[str, Any]:
+    """The lists' work for tasks: a call for each user, and the system's files with the first."""
+    by_user: dict[str, dict[str, Any]] = {}
+    for home in (home for plan in plans for home in plan.work.get("homes", [])):
+        by_user.setdefault(home["user"], {}).update(home)
+    blocks = [each for plan in plans for each in plan.blocks + plan.work.get("added_blocks", [])]
+    system = {
+        "blocks": [{key: each[key] for key in ("path", "block", "on_top")} for each in blocks],
+        "replacements": [each for plan in plans for each in plan.work.get("replacements", [])],
+    }
+    first, *others = by_user.values() or [{}]
+    writes = [first | {name: own for name, own in system.items() if own}, *others]
+    return {
+        "writes": [each for each in writes if each],
+        "removals": [each for plan in plans if (each := plan.removal.for_module())],
+    }

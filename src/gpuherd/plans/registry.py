@@ -24,7 +24,7 @@ from gpuherd.plans import (
 from gpuherd.plans.model import Plan
 from gpuherd.policy.node import Node
 from gpuherd.policy.refusals import refusals
-from gpuherd.policy.steps import Step
+from gpuherd.policy.steps import LIST_STEPS, Step
 from gpuherd.util.aliases import takes_old_keywords
 from gpuherd.util.errors import GpuherdError
 
@@ -59,7 +59,7 @@ PLANNERS: dict[Step, Callable[[Node], Plan]] = {
     Step.PYCUDA: pycuda.install,
     Step.HEALTH: health.command,
 }
-CLUSTER_STEPS = (Step.KEYS, Step.NAMES, Step.TRUST, Step.HOSTFILE, Step.NETWORK)
+CLUSTER_STEPS = (Step.KEYS, *LIST_STEPS)
 STEPS_THAT_NEED_PEERS = (
     Step.ACCOUNTS,
     Step.LOGINS,
@@ -70,14 +70,7 @@ STEPS_THAT_NEED_PEERS = (
     *CLUSTER_STEPS,
 )
 # No later plan reads what these change, so the node need not be observed again after them.
-SELF_CONTAINED_STEPS = (
-    Step.WRAPPER,
-    Step.HEALTH,
-    Step.NAMES,
-    Step.TRUST,
-    Step.HOSTFILE,
-    Step.NETWORK,
-)
+SELF_CONTAINED_STEPS = (Step.WRAPPER, Step.HEALTH, *LIST_STEPS)
 
 
 @takes_old_keywords

@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Iterable
 
 from gpuherd.diagnosis.site import Site
 from gpuherd.drift.comparison import declared_steps
@@ -77,6 +78,10 @@ def next_changes(task: Task) -> Result:
     }
 
 
+def _entry_points(steps: Iterable[Step]) -> list[str]:
+    return list(dict.fromkeys(step.taken_by for step in steps))
+
+
 def _for_tasks(chosen: Stage) -> Result:
     """Ansible walks all of it whenever a host reads a part, so a host's steps are one text."""
     steps_of = {host: own for host, own in chosen.steps.items() if own}
@@ -84,9 +89,9 @@ def _for_tasks(chosen: Stage) -> Result:
     return {
         **chosen.model_dump(),
         "has_work": chosen != Stage(),
-        "steps": [step.value for step in Step if step in taken],
-        "steps_of": {host: " ".join(step.value for step in own) for host, own in steps_of.items()},
-        "seconds_of": {step.value: step.task_seconds for step in taken},
+        "steps": _entry_points(step for step in Step if step in taken),
+        "steps_of": {host: " ".join(_entry_points(own)) for host, own in steps_of.items()},
+        "seconds_of": {step.taken_by: step.task_seconds for step in taken},
         "to_set_up": [host for host, own in steps_of.items() if set(own) & set(FIRST_STEPS)],
         "to_join": [host for host, own in steps_of.items() if set(own) & set(LAST_STEPS)],
     }

@@ -129,8 +129,6 @@ class Record(BaseModel):
     outcomes: dict[int, list[Outcome]] = {}
     footprints: dict[Step, list[Footprint]] = {}
     noted: list[Noted] = []
-    # What the node's record already holds for steps that have not begun.
-    noted_ahead: dict[Step, Footprint] = {}
     is_locked: bool = False
     # It gets no more steps: another run has it, it can keep no record, or it does not answer.
     is_stopped: bool = False

@@ -99,8 +99,6 @@ def with_lock(task: Task, record: Record, module: str, **arguments: Any) -> Resu
 
 def _ask(task: Task, record: Record, **arguments: Any) -> list[str]:
     """Brings the journal's record up to date, and returns what could not be put back."""
-    # Each call closes the steps that were open.
-    record.noted_ahead = {}
     result = with_lock(task, record, "change_record", **arguments)
     try:
         record.noted = NOTED.validate_python(result.get("items"))
@@ -125,7 +123,10 @@ def _touches(footprint: Footprint) -> dict[str, Any]:
 def before(
     task: Task, step: str, footprint: Footprint, later: dict[Step, Footprint] | None = None
 ) -> None:
-    """A node on which no record can be kept gets no change, from this step or a later one."""
+    """A node on which no record can be kept gets no change, from this step or a later one.
+
+    `later` are the steps that are taken together with it.
+    """
     record, run, later = task.journal.load(task.host), task.journal.run(), later or {}
     # Between two of its own steps, a node waits for all its peers, and for their long steps.
     seconds = 5 * TASK_SECONDS + LONG_STEP_SECONDS * run.has_long_step
@@ -137,7 +138,7 @@ def before(
     }
     try:
         _ask(task, record, action="before", lock_seconds=seconds, **arguments)
-        record.is_locked, record.noted_ahead = True, later
+        record.is_locked = True
     except GpuherdError:
         record.is_stopped = True
         raise

@@ -37,6 +37,7 @@ class Task:
         self._action = action
         self.variables = variables
         self.arguments: dict[str, Any] = plain(action._task.args)
+        self.name: str = plain(action._task.name)
         self.host: str = plain(variables["inventory_hostname"])
         self.is_dry_run: bool = bool(action._task.check_mode)
         self.journal = Journal(Path(constants.DEFAULT_LOCAL_TMP, "gpuherd"))

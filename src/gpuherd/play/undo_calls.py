@@ -7,7 +7,7 @@ from pydantic import TypeAdapter, ValidationError
 from gpuherd.diagnosis import contact
 from gpuherd.model.observation import Contact
 from gpuherd.model.report import PastRun
-from gpuherd.play import observer, recording, role_calls
+from gpuherd.play import observer, planning, recording
 from gpuherd.play.journal import Record, Run
 from gpuherd.play.task import Result, Task
 from gpuherd.policy.node import Node
@@ -97,7 +97,7 @@ def remove(task: Task) -> Result:
     seen = record.first.observation
     if not (seen and seen.is_root):
         return {}
-    roster = role_calls.roster_of(task, record.settings.mpi_cluster, with_witnesses=False)
+    roster = planning.roster_of(task, record.settings.mpi_cluster, with_witnesses=False)
     node = Node(seen, record.settings, name=task.host, roster=roster)
     try:
         _remove(task, record, node)

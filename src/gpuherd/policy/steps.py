@@ -53,6 +53,11 @@ class Step(str, Enum):
         return self.value.split("/")[1]
 
     @property
+    def taken_by(self) -> str:
+        """The role/entry point through which the playbooks take it."""
+        return LISTS if self in LIST_STEPS else self.value
+
+    @property
     def part(self) -> Part | None:
         return PART_OF_ROLE[self.role]
 
@@ -78,6 +83,8 @@ class Step(str, Enum):
         return LONG_STEP_SECONDS if self.is_long else TASK_SECONDS
 
 
+# These plan from one observation and write no file in common, so one call to a node takes them all.
+LISTS, LIST_STEPS = "mpi/lists", (Step.NAMES, Step.TRUST, Step.HOSTFILE, Step.NETWORK)
 PART_OF_ROLE: dict[str, Part | None] = {
     "job_users": "users",
     "gpu_driver": "driver",

@@ -64,6 +64,7 @@ NAMES = {
         name: f"plans.first_release.{name}" for name in ("SH_DISPATCHER", "CSH_DISPATCHER")
     },
     "play.install_calls": {"supply": "install_packages"},
+    "play.role_calls": {"DEPTHS": "play.planning.DEPTHS"},
     "play.targets": {"read_wishes": "read_settings", "wishes_for": "settings_for"},
     "repair.rollout": {
         "Foreman": "Rollout",
