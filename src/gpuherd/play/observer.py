@@ -23,6 +23,11 @@ BECOME_FAILED = re.compile(
     r"|not in the sudoers|not allowed to (run|execute)|may not run sudo|must have a tty"
     r"|sudo: (command )?not found|become (plugin|success)"
 )
+# How Ansible words a task's time limit, which differs among its releases. A node that freezes
+# on an open connection first shows as a sudo that never answers.
+TIMED_OUT = re.compile(
+    r"in the expected time frame|[Tt]imed out after \d+ second|Timeout \(\d+s\) waiting for"
+)
 SECONDS_BESIDE_PROBES = 180
 # With PyCUDA, without it, with every GPU visible, and an MPI job.
 PROBES_PER_USER = 4

@@ -80,6 +80,8 @@ def with_lock(task: Task, record: Record, module: str, **arguments: Any) -> Resu
     if isinstance(result, Contact):
         if result.error_kind in ("connection", "timeout"):
             record.lose(result)
+        elif observer.TIMED_OUT.search(result.error or ""):
+            record.lose(Contact(error=result.error, error_kind="timeout"))
         raise GpuherdError(str(result.error))
     if "holder" not in result:
         return result

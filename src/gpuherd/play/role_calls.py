@@ -15,9 +15,6 @@ from gpuherd.policy.steps import LIST_STEPS, LISTS, Step
 from gpuherd.util.errors import GpuherdError
 from gpuherd.util.text import one_line
 
-# How Ansible words a task's time limit, which differs among its releases.
-TIMED_OUT = re.compile(r"in the expected time frame|[Tt]imed out after \d+ second")
-
 
 def survey(task: Task) -> Result:
     """Every host does this before any plans, so that each plan can see its peers."""
@@ -101,7 +98,7 @@ def _failure_text(result: dict[str, Any]) -> str:
 def _add_failure(task: Task, steps: list[str], task_name: str, text: str) -> None:
     record = task.journal.load(task.host)
     record.failures.append(conclusion.failed_repair(steps[0], task_name, text))
-    if TIMED_OUT.search(text) or record.latest.error_kind in ("connection", "timeout"):
+    if observer.TIMED_OUT.search(text) or record.latest.error_kind in ("connection", "timeout"):
         record.lose(Contact(error=text, error_kind="timeout"))
     record.failed_steps += steps
     record.latest_depth = None
