@@ -151,6 +151,8 @@ def test_a_second_run_is_refused_and_a_stopped_one_leaves_no_lock_for_good(lab):
 
 @pytest.mark.slow
 def test_a_node_that_freezes_does_not_hold_the_run(lab):
+    # Ansible waits this long twice to clear up after a copy. Its default is 10, and the lab's 60.
+    lab.declare(NODE, ansible_ssh_timeout=30)
     process = provision_until_locked(lab)
     podman.run("pause", lab.container(NODE))
     frozen = time.monotonic()

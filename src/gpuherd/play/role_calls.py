@@ -12,8 +12,12 @@ from gpuherd.play import conclusion, observer, planning, targets
 from gpuherd.play.journal import Record
 from gpuherd.play.task import Result, Task, plain
 from gpuherd.policy.steps import LIST_STEPS, LISTS, Step
+from gpuherd.repair.rollout import REBOOT
 from gpuherd.util.errors import GpuherdError
 from gpuherd.util.text import one_line
+
+# Ansible's error when it clears up after a task, which then hides that the task timed out.
+NO_CONNECTION = "Failed to connect to the host via ssh"
 
 
 def survey(task: Task) -> Result:
@@ -98,7 +102,10 @@ def _failure_text(result: dict[str, Any]) -> str:
 def _add_failure(task: Task, steps: list[str], task_name: str, text: str) -> None:
     record = task.journal.load(task.host)
     record.failures.append(conclusion.failed_repair(steps[0], task_name, text))
-    if observer.TIMED_OUT.search(text) or record.latest.error_kind in ("connection", "timeout"):
+    # A drain's connection is to another host.
+    is_cut_off = NO_CONNECTION in text and steps != [REBOOT]
+    is_silent = record.latest.error_kind in ("connection", "timeout")
+    if is_cut_off or is_silent or observer.TIMED_OUT.search(text):
         record.lose(Contact(error=text, error_kind="timeout"))
     record.failed_steps += steps
     record.latest_depth = None

@@ -1,0 +1,34 @@
+"""A step's failure tells whether its node still answers. The texts are ansible-core 2.16's."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from gpuherd.model.observation import Contact
+from gpuherd.model.settings import HostSettings
+from gpuherd.play import role_calls
+from gpuherd.play.journal import Journal, Record
+
+NO_BANNER = "Failed to connect to the host via ssh: Connection timed out during banner exchange"
+
+
+@pytest.mark.parametrize(
+    ("step", "text", "is_lost"),
+    [
+        ("user_env/exports", "Timeout (62s) waiting for privilege escalation prompt:", True),
+        ("gpu_access/wrapper", NO_BANNER, True),
+        ("mpi/keys", "The action failed to execute in the expected time frame (120)", True),
+        ("reboot", NO_BANNER, False),
+        ("user_env/exports", "cannot edit /etc/bash.bashrc: Read-only file system", False),
+    ],
+)
+def test_only_a_node_that_went_silent_gets_no_more_steps(tmp_path, step, text, is_lost):
+    journal = Journal(tmp_path)
+    journal.save(Record(host="n1", settings=HostSettings(), latest=Contact()))
+    failure = {"ansible_failed_task": {"name": "A task"}, "ansible_failed_result": {"msg": text}}
+    task = SimpleNamespace(host="n1", journal=journal, variables=failure, arguments={"step": step})
+
+    role_calls.record_failure(task)
+
+    record = journal.load("n1")
+    assert (record.is_lost, record.is_stopped, record.failed_steps) == (is_lost, is_lost, [step])
