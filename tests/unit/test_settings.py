@@ -76,7 +76,8 @@ def test_a_roles_defaults_specification_and_the_controller_agree(role):
     defaults_file = folder / "defaults/main.yml"
     defaults = yaml.safe_load(defaults_file.read_text()) if defaults_file.exists() else {}
     options = specs["main"].get("options", {})
-    assert set(specs) == {"main", *(step.entry_point for step in Step if step.role == role)}
+    entry_points = {e for step in Step if step.role == role for e in (step.value, step.taken_by)}
+    assert {f"{role}/{name}" for name in specs} == {f"{role}/main", *entry_points}
     assert set(options) == set(defaults)
     for name in set(options) - {f"{role}_users"}:
         assert options[name]["default"] == defaults[name] == own.get(name, defaults[name])
