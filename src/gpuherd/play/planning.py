@@ -110,8 +110,8 @@ def _note(task: Task, node: Node, plans: dict[Step, Plan]) -> None:
         task.journal.add_footprint(task.host, step, own)
 
 
-def _enter(task: Task, node: Node, step: Step, plan: Plan) -> None:
-    if plan.changes and task.journal.has_run and task.journal.run().action != "provision":
+def _enter(task: Task, node: Node, step: Step, plan: Plan, names_causes: bool) -> None:
+    if plan.changes and names_causes:
         record = task.journal.load(task.host)
         record.uncovered += judge.cured_by(step, node)
         task.journal.save(record)
@@ -128,9 +128,11 @@ def _enter(task: Task, node: Node, step: Step, plan: Plan) -> None:
 
 def begin(task: Task, node: Node, plans: dict[Step, Plan]) -> Result:
     _note(task, node, plans)
-    for step, own in plans.items():
-        _enter(task, node, step, own)
     changes = [change for own in plans.values() for change in own.changes]
+    is_in_run = bool(changes) and task.journal.has_run
+    names_causes = is_in_run and task.journal.run().action != "provision"
+    for step, own in plans.items():
+        _enter(task, node, step, own, names_causes)
     if not (task.is_dry_run and changes):
         return {"begun": changes}
     # Some tasks cannot run in check mode, so there the plan itself shows the change.
