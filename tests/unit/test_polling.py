@@ -13,6 +13,9 @@ runpy.run_path(sys.argv[1])
 show()
 if os.fork() == 0:
     show()
+    # As Ansible's forks do: its exit handler would remove the same folder twice at once.
+    os._exit(0)
+os.wait()
 """
 
 
