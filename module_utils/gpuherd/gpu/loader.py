@@ -3,11 +3,10 @@
 from __future__ import absolute_import, division, print_function
 
 import os
-import re
 import stat
 
 from ..system.files import config_lines, find, is_native_elf
-from ..system.process import output_of
+from ..system.libraries import cache_entries, cache_listing
 
 MYPY = False
 if MYPY:
@@ -43,8 +42,8 @@ def configured_folders(path="/etc/ld.so.conf", depth=0):
 def parse_cache(listing):
     # type: (str) -> List[List[str]]
     """Name and path of each CUDA library in the output of `ldconfig -p`."""
-    entries = re.findall(r"^\s*(libcuda(?:rt)?\.so\S*) \(.*\) => (.+)$", listing, re.MULTILINE)
-    return [list(entry) for entry in entries]
+    entries = cache_entries(listing)
+    return [list(each) for each in entries if each[0].startswith(("libcuda.so", "libcudart.so"))]
 
 
 def only_root_can_change(path):
@@ -63,7 +62,7 @@ def observe():
     candidates = find(*[folder + "/libcuda.so.*" for folder in LIBCUDA_FOLDERS])
     files = sorted({os.path.realpath(path) for path in candidates if is_native_elf(path)})
     cached = {}  # type: Dict[str, str]
-    for name, path in parse_cache(output_of(["ldconfig", "-p"]) or ""):
+    for name, path in parse_cache(cache_listing()):
         if is_native_elf(path):
             cached.setdefault(name, path)
     return {

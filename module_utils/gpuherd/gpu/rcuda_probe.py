@@ -6,7 +6,7 @@ import glob
 import os
 import re
 
-from ..system.process import output_of
+from ..system.libraries import cache_entries, cache_listing
 
 MYPY = False
 if MYPY:
@@ -21,7 +21,7 @@ def first_runtime():
     """It is not loaded, since rCUDA's library calls its servers at once and exits if that fails."""
     folders = filter(None, os.environ.get("LD_LIBRARY_PATH", "").split(":"))
     found = [path for each in folders for path in sorted(glob.glob(each + "/libcudart.so*"))]
-    found += re.findall(r"=> (.*/libcudart\.so.*)", output_of(["ldconfig", "-p"]) or "")
+    found += [path for _, path in cache_entries(cache_listing()) if "/libcudart.so" in path]
     return found[0] if found else None
 
 

@@ -20,7 +20,7 @@ if MYPY:
     from ..users import framework_files, framework_run, framework_start
     from .user_trials import UserTrials
 
-COMMON_MODULES = ["files", "process", "as_user"]
+COMMON_MODULES = ["files", "process", "as_user", "libraries"]
 NAMES = ("torch", "jax", "cupy", "tensorflow")
 SECONDS_TO_CLEAN_UP, KEPT_LINES = 3, 4
 # Frameworks log much, and often the cause only there.

@@ -10,7 +10,8 @@ import resource
 from ..gpu.cuda_probe import CudaError, query_cuda
 from ..gpu.runtime_probe import query_runtime
 from ..system.as_user import emitter
-from ..users.session_probe import blocked_devices, device_access, mapped_library
+from ..system.libraries import mapped_library
+from ..users.session_probe import blocked_devices, device_access
 
 MYPY = False
 if MYPY:

@@ -12,8 +12,9 @@ from ..gpu.rcuda_probe import connection_errors
 from ..gpu.runtime_probe import query_runtime
 from ..mpi.mpi_probe import observe_mpi
 from ..system.as_user import emitter
+from ..system.libraries import mapped_library
 from ..users.program_probe import observe_program
-from ..users.session_probe import blocked_devices, device_access, mapped_library, observe_session
+from ..users.session_probe import blocked_devices, device_access, observe_session
 from ..users.trust_probe import observe_trust
 
 MYPY = False

@@ -18,7 +18,9 @@ if MYPY:
     from . import probe_main
 
 KEPT_LINES, KEPT_CHARACTERS = 6, 300
-CUDA_MODULES = "files process as_user elf runtime_probe start_up_files session_probe".split()
+CUDA_MODULES = (
+    "files process as_user elf libraries runtime_probe start_up_files session_probe".split()
+)
 USER_MODULES = "blocks ssh_keys terminal_probe rcuda_probe mpi_probe trust_probe".split()
 MAIN_MODULES = ["cuda_probe", "probe_main"]
 MODULES = CUDA_MODULES + USER_MODULES + ["program_probe"] + MAIN_MODULES

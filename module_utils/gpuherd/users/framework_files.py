@@ -12,7 +12,7 @@ import sys
 from ..system.as_user import emitter
 from ..system.elf import read_elf
 from ..system.files import read_text
-from ..system.process import output_of
+from ..system.libraries import cache_entries, cache_listing
 
 MYPY = False
 if MYPY:
@@ -149,7 +149,7 @@ def main(request_text):
     # type: (str) -> None
     emit, installed = emitter(json.loads(request_text)["marker"]), _installed()
     of_wheels, frameworks = _wheel_libraries(installed), []
-    cached = sorted(set(re.findall(r"=> (.*)/", output_of(["ldconfig", "-p"]) or "")))
+    cached = sorted({os.path.dirname(path) for _, path in cache_entries(cache_listing())})
     for name, read in READERS:
         folder = _folder_of(name)
         if folder:

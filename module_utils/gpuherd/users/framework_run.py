@@ -4,11 +4,10 @@ from __future__ import absolute_import, division, print_function
 
 import json
 import os
-import re
 from importlib import import_module
 
 from ..system.as_user import emitter
-from ..system.files import read_text
+from ..system.libraries import mapped_library
 
 MYPY = False
 if MYPY:
@@ -96,7 +95,6 @@ def main(request_text):
         emit(result="cpu", error=str(reason))
     except Exception as error:
         emit(result="failed", error="{0}: {1}".format(type(error).__name__, error))
-    libcuda = re.search(r" (/.*/libcuda\.so.*)$", read_text("/proc/self/maps") or "", re.MULTILINE)
-    emit(libcuda=libcuda and libcuda.group(1))
+    emit(libcuda=mapped_library("libcuda"))
     # A framework's own end can take seconds, or crash.
     os._exit(0)

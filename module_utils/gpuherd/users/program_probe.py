@@ -15,7 +15,7 @@ import time
 from ..system.as_user import find_command
 from ..system.elf import read_elf
 from ..system.files import find, is_program, read_text
-from ..system.process import output_of
+from ..system.libraries import cache_entries, cache_listing
 
 MYPY = False
 if MYPY:
@@ -42,8 +42,7 @@ def _folders(search_paths, owner):
 
 def _unresolved(program, elf):
     # type: (str, Dict[str, Any]) -> List[Dict[str, Any]]
-    listing = output_of(["ldconfig", "-p"]) or ""
-    cache = re.findall(r"^\s*(\S+) \(.*\) => (.+)$", listing, re.MULTILINE)
+    cache = cache_entries(cache_listing())
     from_user = _folders([os.environ.get("LD_LIBRARY_PATH", "")], program)
     defaults = find(*DEFAULT_LIBRARY_FOLDERS.split())
     seen, missing = set(), []  # type: (Set[str], List[Dict[str, Any]])

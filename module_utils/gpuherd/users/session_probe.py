@@ -14,6 +14,7 @@ from ..gpu.rcuda_probe import first_runtime
 from ..gpu.runtime_probe import load_runtime
 from ..system.as_user import find_command
 from ..system.files import read_text
+from ..system.libraries import mapped_library
 from .start_up_files import START_UP_FILES, assignment_of, start_up_files
 from .terminal_probe import terminal_installs
 
@@ -50,13 +51,6 @@ def blocked_devices(patterns):
         if libc.access(path.encode("utf-8"), os.R_OK | os.W_OK)
         and ctypes.get_errno() == errno.EPERM
     ]
-
-
-def mapped_library(name):
-    # type: (str) -> Optional[str]
-    with open("/proc/self/maps") as maps:
-        found = re.search(r" (/.*/" + re.escape(name) + r"\.so.*)$", maps.read(), re.MULTILINE)
-    return found.group(1) if found else None
 
 
 def visible_devices_sources(patterns):
