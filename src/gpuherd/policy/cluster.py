@@ -183,14 +183,18 @@ def clusters(cluster_of: Mapping[str, str | None], observed: Mapping[str, Node])
     named = {**cluster_of, **{name: node.settings.mpi_cluster for name, node in observed.items()}}
     named |= dict.fromkeys(_in_other_slices(observed, named))
     servers, unobserved = rcuda.pool(observed), [host for host in named if host not in observed]
+    hosts_of: dict[str, list[str]] = {node.settings.mpi_cluster: [] for node in observed.values()}
+    for host, own in named.items():
+        for cluster in hosts_of if own is None else hosts_of.keys() & {own}:
+            hosts_of[cluster].append(host)
     return [
         Cluster(
             cluster,
-            [host for host, its in named.items() if its in (cluster, None)],
-            {host: observed[host] for host in named if host in observed and named[host] == cluster},
+            hosts,
+            {host: observed[host] for host in hosts if host in observed},
             named.keys(),
             servers,
             unobserved,
         )
-        for cluster in dict.fromkeys(node.settings.mpi_cluster for node in observed.values())
+        for cluster, hosts in hosts_of.items()
     ]
