@@ -98,6 +98,8 @@ def files(lab):
 
 
 class TestServer:
+    """One node from before its toolkit to `remove`, so these run in order."""
+
     @pytest.fixture(scope="class")
     @classmethod
     def lab(cls, debs):
