@@ -3,19 +3,22 @@
 from types import SimpleNamespace
 
 import pytest
+from ansible.errors import AnsibleError
 
 from gpuherd.model.observation import Contact
 from gpuherd.model.settings import HostSettings
-from gpuherd.play import role_calls
+from gpuherd.play import recording, role_calls
 from gpuherd.play.journal import Journal, Record
+from gpuherd.util.errors import GpuherdError
 
 NO_BANNER = "Failed to connect to the host via ssh: Connection timed out during banner exchange"
+NO_PROMPT = "Timeout (62s) waiting for privilege escalation prompt:"
 
 
 @pytest.mark.parametrize(
     ("step", "text", "is_lost"),
     [
-        ("user_env/exports", "Timeout (62s) waiting for privilege escalation prompt:", True),
+        ("user_env/exports", NO_PROMPT, True),
         ("gpu_access/wrapper", NO_BANNER, True),
         ("mpi/keys", "The action failed to execute in the expected time frame (120)", True),
         ("reboot", NO_BANNER, False),
@@ -32,3 +35,22 @@ def test_only_a_node_that_went_silent_gets_no_more_steps(tmp_path, step, text, i
 
     record = journal.load("n1")
     assert (record.is_lost, record.is_stopped, record.failed_steps) == (is_lost, is_lost, [step])
+    assert record.latest.error_kind == ("timeout" if is_lost else None)
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [(NO_PROMPT, "timeout"), (NO_BANNER, "connection"), ("Missing sudo password", None)],
+)
+def test_a_call_for_the_record_tells_the_same(text, kind):
+    def run_module(*_):
+        raise AnsibleError(text)
+
+    run = SimpleNamespace(holder=recording.this_run("repair"))
+    task = SimpleNamespace(run_module=run_module, journal=SimpleNamespace(run=lambda: run))
+    record = Record(host="n1", settings=HostSettings(), latest=Contact())
+
+    with pytest.raises(GpuherdError):
+        recording.with_lock(task, record, "change_record")
+
+    assert (record.is_lost, record.latest.error_kind) == (kind is not None, kind)

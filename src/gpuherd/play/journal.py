@@ -160,7 +160,9 @@ class Record(BaseModel):
         return list(dict.fromkeys(e.step for e in self.noted if e.step not in self.taken_back))
 
     def lose(self, contact: Contact) -> None:
-        self.latest, self.is_stopped, self.is_lost = contact, True, True
+        kind = "connection" if contact.error_kind == "connection" else "timeout"
+        self.latest = contact.model_copy(update={"error_kind": kind})
+        self.is_stopped = self.is_lost = True
 
 
 class Journal:

@@ -59,6 +59,12 @@ def call(task: Task, module: str, arguments: dict[str, Any], seconds: int) -> Re
     return Contact(error=error, error_kind="become" if BECOME_FAILED.search(error) else "module")
 
 
+def has_gone_silent(contact: Contact) -> bool:
+    """Each further call to such a node would only wait for its own time limit."""
+    is_cut_off = contact.error_kind in ("connection", "timeout")
+    return is_cut_off or bool(TIMED_OUT.search(contact.error or ""))
+
+
 def _parsed(text: Any) -> Any:
     """A file's name on the node need not be valid Unicode."""
     try:

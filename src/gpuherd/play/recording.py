@@ -78,10 +78,8 @@ def with_lock(task: Task, record: Record, module: str, **arguments: Any) -> Resu
     assert own is not None
     result = observer.call(task, module, {"run": own.model_dump(), **arguments}, TASK_SECONDS)
     if isinstance(result, Contact):
-        if result.error_kind in ("connection", "timeout"):
+        if observer.has_gone_silent(result):
             record.lose(result)
-        elif observer.TIMED_OUT.search(result.error or ""):
-            record.lose(Contact(error=result.error, error_kind="timeout"))
         raise GpuherdError(str(result.error))
     if "holder" not in result:
         return result

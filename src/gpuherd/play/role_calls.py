@@ -104,9 +104,9 @@ def _add_failure(task: Task, steps: list[str], task_name: str, text: str) -> Non
     record.failures.append(conclusion.failed_repair(steps[0], task_name, text))
     # A drain's connection is to another host.
     is_cut_off = NO_CONNECTION in text and steps != [REBOOT]
-    is_silent = record.latest.error_kind in ("connection", "timeout")
-    if is_cut_off or is_silent or observer.TIMED_OUT.search(text):
-        record.lose(Contact(error=text, error_kind="timeout"))
+    failure = Contact(error=text, error_kind="timeout" if is_cut_off else "module")
+    if observer.has_gone_silent(failure) or observer.has_gone_silent(record.latest):
+        record.lose(failure)
     record.failed_steps += steps
     record.latest_depth = None
     task.journal.save(record)
