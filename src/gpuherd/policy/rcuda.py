@@ -71,7 +71,9 @@ def stored(node: Node) -> Settings | None:
 
 def wanted(node: Node) -> Settings:
     """A server that is down, or outside --limit, keeps its place."""
-    kept, unseen = (stored(node) or Settings()).servers, set(map(tag, node.roster.unobserved))
+    kept = (stored(node) or Settings()).servers
+    # Every node is asked this, and only a client need go through all that are down.
+    unseen = set(map(tag, node.roster.unobserved)) if kept else set()
     servers = {name: each for name, each in kept.items() if name in unseen}
     for name, server in node.roster.rcuda_servers.items():
         if host := _host_for(node, server):
